@@ -1,0 +1,1 @@
+"""The chlorc compiler: plain C in, a GA144 image out."""

@@ -1,0 +1,34 @@
+"""One core's code as a flat list, before it is packed into words."""
+
+from dataclasses import dataclass
+
+from chlorophyll.source import NOWHERE, Span
+from simulator.isa import Opcode
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Label:
+    """Names the word that starts after it in the code, or a word of data."""
+
+    name: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    """A literal that is known only once the code is packed."""
+
+    label: Label
+    offset: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Instruction:
+    """The packer adds the `.` that settles `+` and `+*`, so code holds none."""
+
+    opcode: Opcode
+    operand: int | Address | Label | None = None  # the literal of `@p`, or the target of a branch
+    cell: Label | None = None  # names the inline word of `@p` or `!p` where that word is a variable
+    span: Span = NOWHERE
+
+
+Code = list[Instruction | Label]  # a `unext` has as its operand the label that starts its word

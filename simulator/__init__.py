@@ -1,0 +1,1 @@
+"""The machine: its instruction set, chip descriptions, images and a cycle-level simulator."""

@@ -1,0 +1,42 @@
+"""The F18A instruction set."""
+
+from enum import IntEnum
+
+
+class Opcode(IntEnum):
+    RETURN = 0x00
+    EX = 0x01
+    JUMP = 0x02
+    CALL = 0x03
+    UNEXT = 0x04
+    NEXT = 0x05
+    IF = 0x06
+    MINUS_IF = 0x07
+    FETCH_P = 0x08
+    FETCH_PLUS = 0x09
+    FETCH_B = 0x0A
+    FETCH = 0x0B
+    STORE_P = 0x0C
+    STORE_PLUS = 0x0D
+    STORE_B = 0x0E
+    STORE = 0x0F
+    MULTIPLY_STEP = 0x10
+    SHIFT_LEFT = 0x11
+    SHIFT_RIGHT = 0x12
+    NOT = 0x13
+    ADD = 0x14
+    AND = 0x15
+    XOR = 0x16
+    DROP = 0x17
+    DUP = 0x18
+    POP = 0x19
+    OVER = 0x1A
+    A = 0x1B
+    NOP = 0x1C
+    PUSH = 0x1D
+    SET_B = 0x1E
+    SET_A = 0x1F
+
+
+PORTS = {"right": 0x1D5, "down": 0x115, "left": 0x175, "up": 0x145}
+IO = 0x15D
