@@ -1,0 +1,149 @@
+"""A chip's description: its grid, times, power and special nodes.
+
+A node is named by the integer `row * 100 + column`. Neighbours know their shared port by one name.
+"""
+
+import tomllib
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from simulator import fields
+from simulator.errors import Fault, read_text
+from simulator.isa import PORTS, Timing
+
+DEFAULT_CHIP = "ga144"
+SHIPPED = Path(__file__).with_name("chips")
+MAX_SIDE = 100  # a node's name has two digits for its column
+MAX_PS = 1_000_000
+PINS = (17, 5, 3, 1)
+
+
+@dataclass(frozen=True, slots=True)
+class Power:
+    """What one core draws."""
+
+    running_mw: float = 4.5
+    asleep_nw: float = 90
+
+
+@dataclass(frozen=True, slots=True)
+class Role:
+    """The hardware that a node has beyond its ports."""
+
+    pins: tuple[int, ...] = ()
+    analog: bool = False
+    boot: str | None = None
+    bus: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Chip:
+    name: str
+    rows: int
+    columns: int
+    timing: Timing = Timing()
+    power: Power = Power()
+    special: dict[int, Role] = field(default_factory=dict, hash=False)
+
+    @property
+    def nodes(self) -> list[int]:
+        return [row * 100 + column for row in range(self.rows) for column in range(self.columns)]
+
+    def __contains__(self, node: int) -> bool:
+        return 0 <= node // 100 < self.rows and node % 100 < self.columns
+
+    def neighbour(self, node: int, port: str) -> int | None:
+        """The node across a port, or None where the port faces outward."""
+        row, column = divmod(node, 100)
+        if port in ("right", "left"):
+            column += 1 if (column % 2 == 0) == (port == "right") else -1
+        else:
+            row += 1 if (row % 2 == 0) == (port == "down") else -1
+        return row * 100 + column if 0 <= row < self.rows and 0 <= column < self.columns else None
+
+    def neighbours(self, node: int) -> dict[str, int]:
+        """The neighbours by the port that leads to each."""
+        return {port: other for port in PORTS if (other := self.neighbour(node, port)) is not None}
+
+    def outward_ports(self, node: int) -> list[str]:
+        """The ports to which a stream may be attached."""
+        return [port for port in PORTS if self.neighbour(node, port) is None]
+
+    def read_node(self, name: object, place: str) -> int:
+        """The node that a file names, by number or as a key."""
+        text = str(name)
+        if not (text.isdecimal() and len(text) <= 4 and int(text) in self):
+            fields.refuse(name, place, f"a node of {self.name} ({self.rows} rows, {self.columns} columns)")
+        return int(text)
+
+    def to_table(self) -> dict[str, Any]:
+        """The description in the form of a chip file."""
+        roles = {str(node): _given(asdict(role)) for node, role in sorted(self.special.items())}
+        grid = {"name": self.name, "rows": self.rows, "columns": self.columns}
+        return grid | {"time_ps": _given(asdict(self.timing)), "power": asdict(self.power), "nodes": roles}
+
+    @staticmethod
+    def from_table(value: object, place: str) -> "Chip":
+        table = fields.table(value, place, ("name", "rows", "columns"), ("time_ps", "power", "nodes"))
+        if not isinstance(table["name"], str):
+            fields.refuse(table["name"], f"{place}: name", "a string")
+        chip = Chip(
+            table["name"],
+            fields.integer(table["rows"], f"{place}: rows", 1, MAX_SIDE),
+            fields.integer(table["columns"], f"{place}: columns", 1, MAX_SIDE),
+            _read_timing(table.get("time_ps", {}), f"{place}: time_ps"),
+            _read_power(table.get("power", {}), f"{place}: power"),
+        )
+        for key, role in fields.mapping(table.get("nodes", {}), f"{place}: nodes").items():
+            chip.special[chip.read_node(key, f"{place}: nodes")] = _read_role(role, f"{place}: nodes.{key}")
+        return chip
+
+
+def load_chip(name_or_path: str | Path = DEFAULT_CHIP) -> Chip:
+    """A shipped chip by name, or the user's own by a path that ends in `.toml`."""
+    path = Path(name_or_path)
+    if path.suffix != ".toml":
+        names = sorted(file.stem for file in SHIPPED.glob("*.toml"))
+        if str(name_or_path) not in names:
+            raise Fault(f"unknown chip '{name_or_path}': give {', '.join(names)} or a .toml file")
+        path = SHIPPED / f"{name_or_path}.toml"
+    try:
+        table = tomllib.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise Fault(f"{path}: not TOML: {error}") from None
+    return Chip.from_table({"name": path.stem} | table, str(path))
+
+
+def _given(table: dict[str, Any]) -> dict[str, Any]:
+    return {key: list(item) if isinstance(item, tuple) else item for key, item in table.items() if item}
+
+
+def _read_timing(value: object, place: str) -> Timing:
+    times: dict[str, Any] = {}
+    for key, item in fields.table(value, place, optional=asdict(Timing())).items():
+        if key == "fetch":
+            times[key] = fields.integers(item, f"{place}.fetch", MAX_PS, 4)
+            if len(times[key]) != 4:
+                fields.refuse(item, f"{place}.fetch", "four times, one for each slot")
+        else:
+            times[key] = fields.integer(item, f"{place}.{key}", 1, MAX_PS)
+    return Timing(**times)
+
+
+def _read_power(value: object, place: str) -> Power:
+    table = fields.table(value, place, optional=asdict(Power()))
+    return Power(**{key: fields.number(item, f"{place}.{key}", 0, 1_000_000) for key, item in table.items()})
+
+
+def _read_role(value: object, place: str) -> Role:
+    table = fields.table(value, place, optional=asdict(Role()))
+    pins = fields.integers(table.get("pins", []), f"{place}.pins", max(PINS), len(PINS))
+    if not set(pins) <= set(PINS):
+        fields.refuse(list(pins), f"{place}.pins", f"pins among {list(PINS)}")
+    if not isinstance(table.get("analog", False), bool):
+        fields.refuse(table["analog"], f"{place}.analog", "true or false")
+    for key, kinds in ("boot", ("async", "sync", "spi", "serdes")), ("bus", ("data", "address")):
+        if key in table:
+            fields.choice(table[key], f"{place}.{key}", kinds)
+    return Role(**table | {"pins": pins})
