@@ -1,0 +1,80 @@
+"""Guesses at the words and nanoseconds that code will take. They guide the search and prove nothing."""
+
+from chlorophyll.ir import Block, Kind, Op, Value
+from chlorophyll.mapping.memory import Memory
+
+MESSAGE_WORDS = 0.95  # one send or receive, with its share of changing ports
+RELAY_WORDS = 1.5  # a receive and the send that follows it
+MERGE_WORDS = 0.8  # keeping a value in its place round a loop or across the arms of an IF
+CONTROL_WORDS = {Kind.IF: 1.5, Kind.LOOP: 1.0, Kind.EXIT: 1.0, Kind.REPEAT: 2.5}
+BASE_WORDS = 1.0  # the halt, and a last word left part empty
+
+HOP_NS = 9.0  # one transfer, with the fetch and the port changes around it
+CONTROL_NS = 8.0
+
+# How often a loop turns when only the input can tell.
+ENDLESS_TURNS, STREAM_TURNS, INNER_TURNS = 32, 32, 8
+
+_SLOTS = {Kind.NOT: 1, Kind.AND: 1, Kind.XOR: 1, Kind.ADD: 2, Kind.SUB: 4, Kind.OR: 4, Kind.COPY: 0}
+_SLOT_WORDS, _SLOT_NS = 0.3, 1.8
+_LITERAL_WORDS, _LITERAL_NS = 1.25, 6.5
+_OPERAND_SLOTS = 0.8  # bringing a value to the top of the stack
+
+
+def turns(loop: Op) -> int:
+    if loop.kind is Kind.REPEAT and isinstance(loop.args[0], int):
+        return loop.args[0] % (1 << 18) + 1
+    if loop.kind is Kind.LOOP and not any(op.kind is Kind.EXIT for op in loop.blocks[0].ops):
+        return ENDLESS_TURNS
+    return STREAM_TURNS if any(op.kind is Kind.IN for op in loop.blocks[0].walk()) else INNER_TURNS
+
+
+def cost(op: Op, memory: Memory | None = None) -> tuple[float, float]:
+    """The words and nanoseconds of an op, with all that is inside it, on one core."""
+    if op.blocks or op.kind is Kind.EXIT:
+        return _control_cost(op)
+    if memory:
+        return _remote_cost(op, memory)
+    slots = _OPERAND_SLOTS * sum(isinstance(arg, Value) for arg in op.args)
+    literals = sum(isinstance(arg, int) for arg in op.args)
+    words = ns = 0.0
+    match op.kind, op.args:
+        case Kind.SHL | Kind.SHR, (_, int(count)):
+            literals -= 1
+            words, ns = min(count * _SLOT_WORDS, 3.0), count * _SLOT_NS
+        case Kind.SHL | Kind.SHR, _:
+            words, ns = 3.5, 50.0
+        case Kind.MULSTEP, (_, _, _, int(steps)):
+            literals -= 1
+            words, ns = 0.6 + min(steps * 0.5, 3.0), 6 + 3.4 * steps
+        case Kind.LOAD | Kind.STORE, (index, *_):
+            slots += 2
+            words, ns = (0.0, 4.0) if isinstance(index, int) else (0.9, 10.0)
+        case Kind.IN | Kind.OUT, _:
+            words, ns = 0.6, HOP_NS
+        case _:
+            slots += _SLOTS[op.kind]
+    return (
+        words + slots * _SLOT_WORDS + literals * _LITERAL_WORDS,
+        ns + slots * _SLOT_NS + literals * _LITERAL_NS,
+    )
+
+
+def _control_cost(op: Op) -> tuple[float, float]:
+    inner = [_block_cost(block) for block in op.blocks]
+    words = CONTROL_WORDS[op.kind] + sum(words for words, _ in inner)
+    ns = CONTROL_NS + sum(ns for _, ns in inner) / max(len(inner), 1)
+    return words, ns * turns(op) if op.kind in (Kind.LOOP, Kind.REPEAT) else ns
+
+
+def _block_cost(block: Block) -> tuple[float, float]:
+    costs = [cost(op) for op in block.ops]
+    costs += [(_LITERAL_WORDS, _LITERAL_NS) if isinstance(x, int) else (MERGE_WORDS / 2, 2) for x in block.yields]
+    return sum(words for words, _ in costs), sum(ns for _, ns in costs)
+
+
+def _remote_cost(op: Op, memory: Memory) -> tuple[float, float]:
+    literals = sum(isinstance(arg, int) for arg in op.args)
+    if memory.executes_port:
+        literals += 1 if op.kind is Kind.LOAD else 2
+    return 1.8 + literals * _LITERAL_WORDS, 40.0 + 25.0 * (memory.banks - 1)
