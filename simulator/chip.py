@@ -25,6 +25,7 @@ class Power:
 
     running_mw: float = 4.5
     asleep_nw: float = 90
+    unext_pj: float = 6.1  # for each `unext`, which was measured to draw less than other code
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,4 +147,4 @@ def _read_role(value: object, place: str) -> Role:
     for key, kinds in ("boot", ("async", "sync", "spi", "serdes")), ("bus", ("data", "address")):
         if key in table:
             fields.choice(table[key], f"{place}.{key}", kinds)
-    return Role(**table | {"pins": pins})
+    return Role(pins, table.get("analog", False), table.get("boot"), table.get("bus"))

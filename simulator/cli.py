@@ -1,0 +1,106 @@
+"""The `chlorsim` command. `chlorc run` shares its options and its way of showing a run."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from simulator.errors import Fault
+from simulator.image import Image, load_image
+from simulator.limits import MAX_STEPS
+from simulator.result import Result, RunFault
+from simulator.rom import Rom, load_rom
+from simulator.words import read_words
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> None:
+    """The options that `run_and_print` reads."""
+    parser.add_argument("--input", metavar="FILE", help="the input words (default: standard input)")
+    parser.add_argument("--stats", metavar="FILE", help="write time and energy, also for each core, as JSON")
+    parser.add_argument("--state", metavar="FILE", help="write each core's final registers and RAM as JSON")
+    parser.add_argument(
+        "--max-steps",
+        metavar="N",
+        type=positive_integer,
+        default=MAX_STEPS,
+        help=f"give up after N opcodes over all cores (default: {MAX_STEPS:_})",
+    )
+
+
+def positive_integer(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def run_and_print(image: Image, options: argparse.Namespace, rom: Rom | None = None) -> None:
+    """Prints the output and writes the files asked for, even when it then raises the run's Fault."""
+    words = read_words(options.input) if image.input or options.input else []
+    from simulator.run import simulate  # Numba is slow to import, so bad files are refused first
+
+    try:
+        result = simulate(image, words, rom=rom, max_steps=options.max_steps)
+    except RunFault as fault:
+        _show(fault.result, options)
+        raise
+    _show(result, options)
+
+
+def print_words(words: Sequence[int]) -> None:
+    _print("".join(f"{word}\n" for word in words))
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="chlorsim", description="Runs a GA144 image and prints its output.")
+    parser.add_argument("image", help="a build folder, or an image file")
+    add_run_options(parser)
+    parser.add_argument("--rom", metavar="FILE", help="a dump of the ROMs, for code that calls them")
+    options = parser.parse_args(arguments)
+    try:
+        image = load_image(options.image)
+        run_and_print(image, options, load_rom(options.rom, image.chip) if options.rom else None)
+    except Fault as fault:
+        print(f"error: {fault}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _print(text: str) -> None:
+    try:
+        print(text, end="", flush=True)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough; Python flushes again at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        raise Fault(f"standard output: {error.strerror}") from None
+
+
+def _show(result: Result, options: argparse.Namespace) -> None:
+    print_words(result.output)
+    if options.stats:
+        _write_json(options.stats, _stats(result))
+    if options.state:
+        _write_json(options.state, {name: asdict(core.state) for name, core in result.nodes.items()})
+
+
+def _stats(result: Result) -> dict[str, Any]:
+    return {
+        **{key: getattr(result, key) for key in ("ns", "pj", "opcodes", "busy_ns", "end_ns")},
+        "energy": "modelled from running and sleeping time, not measured",
+        "nodes": {
+            name: {"busy_ns": core.busy_ns, "pj": core.pj, "opcodes": core.opcodes}
+            for name, core in result.nodes.items()
+        },
+    }
+
+
+def _write_json(path: str, value: object) -> None:
+    try:
+        Path(path).write_text(json.dumps(value) + "\n")
+    except OSError as error:
+        raise Fault(f"{path}: {error.strerror}") from None

@@ -1,0 +1,71 @@
+"""Puts an image into the arrays that the inner loops work on."""
+
+import random
+from collections.abc import Sequence
+
+import numpy as np
+
+from simulator.engine.state import (
+    CORE,
+    HOST,
+    NEVER,
+    OFF_CHIP,
+    TIMES,
+    TYPICAL_PACE,
+    UNPROGRAMMED,
+    Core,
+    Machine,
+)
+from simulator.image import Image, Node
+from simulator.isa import (
+    DATA_DEPTH,
+    IO,
+    IO_AT_RESET,
+    MASK,
+    NO_PORTS,
+    PORTS,
+    RAM_WORDS,
+    RETURN_DEPTH,
+    WORD_BITS,
+)
+from simulator.rom import Rom
+
+
+def boot(image: Image, words: Sequence[int], rom: Rom | None, seed: int | None, output_room: int) -> Machine:
+    names = sorted(image.nodes)
+    indices: dict[int | None, int] = {None: OFF_CHIP, **{name: index for index, name in enumerate(names)}}
+    chance = None if seed is None else random.Random(seed)
+    cores = np.zeros(len(names), CORE)
+    for name in (*TIMES, "fetch"):
+        cores[f"{name}_ps"] = getattr(image.chip.timing, name)
+    for node, core in zip(names, cores, strict=True):
+        _load(core, image.nodes[node], chance)
+        core["neighbours"] = [indices.get(image.chip.neighbour(node, port), UNPROGRAMMED) for port in PORTS]
+        if rom and node in rom:
+            core["rom"], core["has_rom"] = rom[node], True
+    for field, stream in ("input_port", image.input), ("output_port", image.output):
+        if stream and stream.node in indices:
+            cores[field][indices[stream.node]] = PORTS[stream.port] ^ NO_PORTS
+    return Machine(
+        cores,
+        host=np.zeros(1, HOST),
+        plans=np.zeros(MASK + 1, np.int64),
+        turns=np.full(2 << len(names).bit_length(), NEVER, np.int64),
+        input=np.array(words, np.int64) & MASK,
+        output=np.zeros(output_room, np.int64),
+        output_clocks=np.zeros(output_room, np.int64),
+    )
+
+
+def _load(core: Core, node: Node, chance: random.Random | None) -> None:
+    def unset(count: int) -> list[int]:
+        return [chance.getrandbits(WORD_BITS) for _ in range(count)] if chance else [0] * count
+
+    core["ram"] = [*node.ram, *unset(RAM_WORDS - len(node.ram))]
+    core["t"], core["s"], *core["data"] = *reversed(node.stack), *unset(DATA_DEPTH - len(node.stack))
+    core["r"], *core["returns"] = unset(RETURN_DEPTH)
+    core["a"] = unset(1)[0] if node.a is None else node.a
+    core["b"] = IO if node.b is None else node.b
+    core["io"] = IO_AT_RESET if node.io is None else node.io
+    core["p"], core["carry"], core["settled"] = node.p, unset(1)[0] & 1, True
+    core["pace"] = chance.randint(TYPICAL_PACE // 2, TYPICAL_PACE * 2) if chance else TYPICAL_PACE

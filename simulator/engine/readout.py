@@ -1,0 +1,64 @@
+"""Reads figures, states and faults out of the arrays that the inner loops work on."""
+
+from simulator.chip import Chip
+from simulator.engine.state import TYPICAL_PACE, Core, Machine, Status
+from simulator.image import Image
+from simulator.isa import RING, port_names
+from simulator.result import CoreResult, Result, State, Wait
+
+TICKS_PER_NS = 1000 * TYPICAL_PACE
+
+
+def read_result(machine: Machine, image: Image, output: list[int], output_clock: int) -> Result:
+    end_ns = int(machine.cores["clock"].max(initial=0)) / TICKS_PER_NS
+    names = sorted(image.nodes)
+    cores = {
+        name: _read_core(core, image.chip, end_ns) for name, core in zip(names, machine.cores, strict=True)
+    }
+    unused = len(image.chip.nodes) - len(cores)
+    pj = sum(core.pj for core in cores.values()) + unused * _asleep_pj(image.chip, end_ns)
+    ns = (output_clock + image.chip.timing.port * TYPICAL_PACE) / TICKS_PER_NS if output else 0.0
+    return Result(output, ns, end_ns, round(pj, 6), cores)
+
+
+def describe_fault(core: Core, name: int, image: Image) -> str:
+    address = int(core["address"])
+    neighbours = [image.chip.neighbour(name, port) for port in port_names(address)]
+    idle = " and ".join(str(other) for other in neighbours if other is not None and other not in image.nodes)
+    cause = {
+        Status.UNSETTLED: "runs `+` or `+*` before the carry has settled; put `.` in front of it",
+        Status.EXTENDED_MULTIPLY: "runs `+*` in extended arithmetic mode, where its result is not defined",
+        Status.READS_ROM: f"reads ROM address {address:#05x}; give this node's ROM with --rom FILE",
+        Status.WRITES_ROM: f"writes to ROM address {address:#05x}",
+        Status.NO_SUCH_ADDRESS: f"uses address {address:#05x}, which is neither a port nor `io`",
+        Status.WRITES_UNPROGRAMMED: f"writes to unprogrammed core {idle}, which would run the word as code",
+        Status.TWO_WRITERS: "reads several ports while more than one neighbour is writing",
+    }[Status(core["status"])]
+    place = (
+        f"word {core['origin']:#05x} slot {core['slot']}" if core["code"] else f"fetching {core['p']:#05x}"
+    )
+    return f"core {name}, {place}, at {core['clock'] / TICKS_PER_NS:.1f} ns: {cause}"
+
+
+def _asleep_pj(chip: Chip, ns: float) -> float:
+    return max(ns, 0) * chip.power.asleep_nw / 1e6
+
+
+def _read_core(core: Core, chip: Chip, end_ns: float) -> CoreResult:
+    opcodes, unexts = int(core["steps"] + core["slot"]), int(core["unexts"])
+    busy_ns = (opcodes * chip.timing.alu + int(core["extra"])) / 1000
+    pj = (busy_ns - unexts * chip.timing.unext / 1000) * chip.power.running_mw + unexts * chip.power.unext_pj
+    pj += _asleep_pj(chip, end_ns - busy_ns)
+    state = State(
+        **{name: int(core[name]) for name in ("t", "s", "r", "a", "b", "p", "io", "carry")},
+        data_stack=_unwind(core["data"].tolist(), int(core["data_top"])),
+        return_stack=_unwind(core["returns"].tolist(), int(core["return_top"])),
+        ram=core["ram"].tolist(),
+    )
+    asleep = int(core["status"]) == Status.ASLEEP
+    wait = Wait(port_names(int(core["address"])), bool(core["writing"])) if asleep else None
+    return CoreResult(opcodes, busy_ns, round(pj, 6), state, wait)
+
+
+def _unwind(ring: list[int], top: int) -> list[int]:
+    return ring[top % RING :] + ring[: top % RING]

@@ -1,0 +1,185 @@
+"""Runs all cores up to a time, and carries words between them.
+
+The result is as if every access to a port or `io` were served in the order of (clock, node). Yet
+most need no order. When each of two neighbours names just their shared port, nothing else can come
+between them: the transfer starts at the later of their clocks, whichever was simulated first. So a
+core runs until it blocks, on a clock of its own.
+
+What a multiport access or a read of `io` sees does depend on who is waiting at that moment. Such an
+access, and any that meets a sleeping multiport access, waits in `turns`. The earliest there is
+served only when no core can run, so that nothing earlier is still to come, and it takes no notice
+of neighbours that fell asleep at a later time.
+"""
+
+from pathlib import Path
+
+from simulator.engine.core import resume, run_core
+from simulator.engine.state import FIRST_PORT, NEVER, NO_CORE, UNPROGRAMMED, Array, Core, Machine, Status
+from simulator.isa import IO, NO_PORTS
+from simulator.jit import cached, inline
+
+ALL_PORTS = 0xF0
+IO_ECHO = 0x201FF  # bits of `io` that read as the inverse of what was written
+FIRST_STATUS_BIT = 1 << 16  # then two bits a port: no reader is waiting; a writer is waiting
+
+_ENGINE = Path(__file__).parent
+SOURCES = (
+    *sorted(_ENGINE.glob("*.py")),
+    *(_ENGINE.with_name(f"{name}.py") for name in ("isa", "jit", "meaning")),
+)
+
+
+@inline
+def set_turn(turns: Array, index: int, clock: int) -> None:
+    at = len(turns) // 2 + index
+    turns[at] = clock
+    while at > 1:
+        at >>= 1
+        turns[at] = min(turns[2 * at], turns[2 * at + 1])
+
+
+@inline
+def take_turn(turns: Array) -> int:
+    """Removes the core with the earliest clock; of equals, the first."""
+    at = 1
+    while at < len(turns) // 2:
+        at = 2 * at + (turns[2 * at] != turns[at])
+    set_turn(turns, at - len(turns) // 2, NEVER)
+    return at - len(turns) // 2
+
+
+@inline
+def make_ready(cores: Array, host: Core, index: int) -> None:
+    cores[index].next_ready, host.first_ready = host.first_ready, index
+
+
+@inline
+def sleeper(cores: Array, core: Core, port: int, writing: int) -> int:
+    """The neighbour across a port, if it is asleep writing (or reading) there."""
+    index = core.neighbours[port]
+    if index < 0:
+        return NO_CORE
+    other = cores[index]
+    found = other.status == Status.ASLEEP and other.ports & FIRST_PORT >> port and other.writing == writing
+    return index if found else NO_CORE
+
+
+@inline
+def came_first(cores: Array, first: int, second: int) -> bool:
+    return first != NO_CORE and cores[first].clock < cores[second].clock + (first < second)
+
+
+@inline
+def use_stream(machine: Machine, core: Core) -> int:
+    """The word that a core takes from the host or gives to it, or -1 if it does neither."""
+    host = machine.host[0]
+    if core.writing and core.ports & core.output_port:
+        machine.output[host.written], machine.output_clocks[host.written] = core.t, core.clock
+        host.written += 1
+        return core.t
+    if not core.writing and core.ports & core.input_port and host.read < len(machine.input):
+        host.read += 1
+        return machine.input[host.read - 1]
+    return -1
+
+
+@inline
+def serve_at_once(machine: Machine, index: int) -> None:
+    """Serves a new access if order cannot matter, or else gives it a turn."""
+    cores, core = machine.cores, machine.cores[index]
+    ports = core.ports = core.address ^ NO_PORTS
+    if ports & ~ALL_PORTS or ports & ports - 1 or not ports:
+        set_turn(machine.turns, index, core.clock)
+        return
+    port = (ports < FIRST_PORT) + (ports < FIRST_PORT >> 1) + (ports < FIRST_PORT >> 2)
+    partner = sleeper(cores, core, port, 1 - core.writing)
+    if partner != NO_CORE and cores[partner].ports == ports:
+        other = cores[partner]
+        word, now = core.t if core.writing else other.t, max(core.clock, other.clock)
+        resume(other, machine.plans, word, now, other.port_ps)
+        make_ready(cores, machine.host[0], partner)
+    elif partner != NO_CORE or (core.writing and core.neighbours[port] == UNPROGRAMMED):
+        set_turn(machine.turns, index, core.clock)
+        return
+    else:
+        word, now = use_stream(machine, core), core.clock
+        if word < 0:
+            core.status = Status.ASLEEP.value
+            return
+    resume(core, machine.plans, word, now, core.port_ps)
+
+
+@inline
+def use_io(cores: Array, index: int) -> int:
+    core = cores[index]
+    if core.writing:
+        core.io = core.t
+    word = ~core.io & IO_ECHO
+    for port in range(4):
+        if not came_first(cores, sleeper(cores, core, port, 0), index):
+            word |= FIRST_STATUS_BIT >> 2 * port
+        if came_first(cores, sleeper(cores, core, port, 1), index):
+            word |= FIRST_STATUS_BIT >> 2 * port + 1
+    return word
+
+
+@inline
+def use_ports(machine: Machine, index: int) -> int:
+    """The word that passes, or -1 if the core falls asleep or faults instead."""
+    cores, core = machine.cores, machine.cores[index]
+    if core.ports & ~ALL_PORTS or not core.ports:
+        core.status = Status.NO_SUCH_ADDRESS.value
+        return -1
+    for port in range(4):
+        if core.writing and core.ports & FIRST_PORT >> port and core.neighbours[port] == UNPROGRAMMED:
+            core.status = Status.WRITES_UNPROGRAMMED.value
+            return -1
+    word = use_stream(machine, core)
+    if word >= 0:
+        return word
+    for port in range(4):
+        partner = sleeper(cores, core, port, 1 - core.writing) if core.ports & FIRST_PORT >> port else NO_CORE
+        if came_first(cores, partner, index):
+            if word >= 0 and not core.writing:
+                core.status = Status.TWO_WRITERS.value
+                return -1
+            word = core.t if core.writing else cores[partner].t
+            resume(cores[partner], machine.plans, word, core.clock, core.port_ps)
+            make_ready(cores, machine.host[0], partner)
+        elif partner != NO_CORE:  # it ran ahead, and has in truth still to arrive
+            cores[partner].status = Status.ASKING.value
+            set_turn(machine.turns, partner, cores[partner].clock)
+    if word < 0:
+        core.status = Status.ASLEEP.value
+    return word
+
+
+@inline
+def serve_next_turn(machine: Machine) -> None:
+    index = take_turn(machine.turns)
+    core = machine.cores[index]
+    word = use_io(machine.cores, index) if core.address == IO else use_ports(machine, index)
+    if word >= 0:
+        resume(core, machine.plans, word, core.clock, core.io_ps if core.address == IO else core.port_ps)
+        make_ready(machine.cores, machine.host[0], index)
+
+
+@cached(*SOURCES)
+def advance(machine: Machine, horizon: int) -> None:
+    """Runs until every core is asleep, has faulted, or has a clock that has reached `horizon`."""
+    cores, host = machine.cores, machine.host[0]
+    host.first_ready, host.written = NO_CORE, 0
+    for index in range(len(cores)):
+        if cores[index].status == Status.READY:
+            make_ready(cores, host, index)
+    while host.first_ready != NO_CORE or machine.turns[1] < horizon:
+        if host.first_ready == NO_CORE:
+            serve_next_turn(machine)
+            continue
+        index = host.first_ready
+        core = cores[index]
+        host.first_ready = core.next_ready
+        while core.status == Status.READY and core.clock < horizon:
+            run_core(core, machine.plans)
+            if core.status == Status.ASKING:
+                serve_at_once(machine, index)

@@ -1,0 +1,74 @@
+"""The arrays that hold a running chip."""
+
+from enum import IntEnum
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from simulator.isa import NO_PORTS, PORTS, RAM_WORDS, RING
+
+# Ports are numbered in the order of PORTS. Port n is bit FIRST_PORT >> n of a set of ports.
+FIRST_PORT = PORTS["right"] ^ NO_PORTS
+OFF_CHIP, UNPROGRAMMED = -1, -2  # in place of a neighbour's index
+NO_CORE = -1
+NEVER = 2**62
+
+# Clocks count ticks. A core's `pace` is how many it takes for each picosecond of typical time.
+TYPICAL_PACE = 64
+
+
+class Status(IntEnum):
+    READY = 0
+    ASKING = 1  # at a port or `io`, and not yet served
+    ASLEEP = 2  # waiting on its ports for a neighbour
+    # The rest are faults, after which the core never runs again.
+    UNSETTLED = 3
+    EXTENDED_MULTIPLY = 4
+    READS_ROM = 5
+    WRITES_ROM = 6
+    NO_SUCH_ADDRESS = 7
+    WRITES_UNPROGRAMMED = 8
+    TWO_WRITERS = 9
+
+
+TIMES = ("alu", "memory", "branch", "unext", "io", "port")
+_FIELDS = (
+    *("t", "s", "r", "a", "b", "p", "carry", "io"),
+    *("data_top", "return_top"),  # where each ring's newest cell is, modulo RING
+    *("origin", "plan", "code"),  # the current word's address, its plan, and what is left of that
+    "settled",  # whether `+` may start the next word
+    *("status", "slot"),  # why it stopped, and how many slots of the word were done by then
+    *("access", "address", "ports", "writing"),  # what it asks for: `access` is an opcode or INSTRUCTION
+    *("steps", "unexts"),  # opcodes in the passes through words that are finished; `unext`s among them
+    "extra",  # running time beyond that of as many ALU opcodes
+    *("clock", "slept", "pace"),
+    "next_ready",
+    *("input_port", "output_port", "has_rom"),
+    *(f"{name}_ps" for name in TIMES),
+)
+CORE = np.dtype(
+    [
+        *((name, np.int64) for name in _FIELDS),
+        ("fetch_ps", np.int32, 4),
+        ("neighbours", np.int32, len(PORTS)),
+        ("data", np.int32, RING),
+        ("returns", np.int32, RING),
+        ("ram", np.int32, RAM_WORDS),
+        ("rom", np.int32, RAM_WORDS),
+    ],
+    align=True,
+)
+HOST = np.dtype([(name, np.int64) for name in ("first_ready", "read", "written")], align=True)
+
+Core: TypeAlias = Any  # one CORE record; under Numba its fields are attributes
+Array: TypeAlias = Any
+
+
+class Machine(NamedTuple):
+    cores: Array  # of CORE, in the order of the nodes' names
+    host: Array  # of one HOST
+    plans: Array  # by instruction word; 0 until that word first runs
+    turns: Array  # a tournament tree over the clocks of cores that must be served in time order
+    input: Array
+    output: Array
+    output_clocks: Array  # when each word of `output` was offered

@@ -1,0 +1,29 @@
+"""Decorators for Numba code that spans several files."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from numba import njit
+from numba.extending import register_jitable
+
+
+def inline(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A part of a compiled loop. It cannot allocate, so arrays reach it with no reference counting."""
+    return register_jitable(_nrt=False, forceinline=True)(function)
+
+
+def cached(*sources: Path) -> Callable[[Callable[..., Any]], Any]:
+    """An entry to compiled code, kept on disk until its own file or one of `sources` changes.
+
+    Numba watches only the function's own file. It names the cache file after the function, so a
+    digest of the other files goes into that name.
+    """
+    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:12]
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        function.__qualname__ += f"_{digest}"
+        return njit(cache=True, _nrt=False)(function)
+
+    return decorate

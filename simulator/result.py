@@ -1,0 +1,67 @@
+"""What a run produced."""
+
+from dataclasses import dataclass
+
+from simulator.errors import Fault
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    """A core's registers and memory. The rings are listed in the order they would be popped."""
+
+    t: int
+    s: int
+    r: int
+    a: int
+    b: int
+    p: int
+    io: int
+    carry: int
+    data_stack: list[int]
+    return_stack: list[int]
+    ram: list[int]
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    """The ports on which a core is asleep."""
+
+    ports: list[str]
+    writing: bool
+
+
+@dataclass(frozen=True, slots=True)
+class CoreResult:
+    opcodes: int
+    busy_ns: float  # running time at typical speed
+    pj: float
+    state: State
+    wait: Wait | None  # None only after a fault
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    output: list[int]  # signed
+    ns: float  # when the last output word left the chip
+    end_ns: float  # when the last core stopped
+    pj: float  # the whole chip's energy until then, by the model in its description
+    nodes: dict[int, CoreResult]
+
+    @property
+    def opcodes(self) -> int:
+        return sum(core.opcodes for core in self.nodes.values())
+
+    @property
+    def busy_ns(self) -> float:
+        return round(sum(core.busy_ns for core in self.nodes.values()), 3)
+
+
+class RunFault(Fault):
+    """A fault during a run, with what the run had produced by then."""
+
+    def __init__(self, message: str, result: Result) -> None:
+        super().__init__(message, result)
+        self.message, self.result = message, result
+
+    def __str__(self) -> str:
+        return self.message
