@@ -1,0 +1,63 @@
+"""Decides with Z3, at full width, whether a rewrite keeps the meaning of the code around it."""
+
+from dataclasses import dataclass
+
+import z3
+
+from chlorophyll.superopt.machine import Cells, Machine, Rewrite, Steps, Word
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Not proved and no counterexample means that the budget ran out, or that the effects differ."""
+
+    proved: bool
+    counterexample: dict[int, int] | None = None  # words by cell, or by (negative) operand
+
+
+class Prover:
+    def __init__(self, machine: Machine, resource_limit: int) -> None:
+        self._machine = machine
+        self._resource_limit = resource_limit
+        self._context = z3.Context()
+        self._operands: dict[int, Word] = {}
+        self._cells = [self._unknown(cell) for cell in range(machine.cells)]
+
+    def check(self, code: Steps, rewrite: Rewrite, live: Cells) -> Verdict:
+        """Compares the window with its replacement, in every state that the code before them can leave."""
+        run = self._machine.run
+        state, _ = run(code[: rewrite.start], self._cells, self._value_of)
+        old, old_effects = run(code[rewrite.start : rewrite.end], state, self._value_of)
+        new, new_effects = run(rewrite.steps, state, self._value_of)
+        if [effect[:2] for effect in old_effects] != [effect[:2] for effect in new_effects]:
+            return Verdict(False)
+        pairs = [(old[cell], new[cell]) for cell in range(len(old)) if live >> cell & 1]
+        for (_, _, old_shown), (_, _, new_shown) in zip(old_effects, new_effects, strict=True):
+            pairs += zip(old_shown, new_shown, strict=True)
+        # Z3 shares equal terms, which settles any rewrite that only moves values about.
+        differences = [a != b for a, b in pairs if not a.eq(b)]
+        return self._solve(z3.Or(differences)) if differences else Verdict(True)
+
+    def _solve(self, difference: z3.BoolRef) -> Verdict:
+        # In a shared context, the work spent and the model found would depend on earlier questions.
+        context = z3.Context()
+        solver = z3.Then("simplify", "bit-blast", "sat", ctx=context).solver()
+        solver.set(rlimit=self._resource_limit)
+        solver.add(difference.translate(context))
+        answer = solver.check()
+        if answer != z3.sat:
+            return Verdict(answer == z3.unsat)
+        model = solver.model()
+        return Verdict(False, {int(name.name()): model[name].as_long() for name in model.decls()})
+
+    def _value_of(self, operand: int) -> Word:
+        if operand not in self._operands:
+            self._operands[operand] = (
+                self._unknown(operand)
+                if operand < 0
+                else z3.BitVecVal(operand, self._machine.bits, self._context)
+            )
+        return self._operands[operand]
+
+    def _unknown(self, number: int) -> Word:
+        return z3.BitVec(str(number), self._machine.bits, self._context)

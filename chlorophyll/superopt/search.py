@@ -1,0 +1,97 @@
+"""Lays out a machine and its code as arrays for the compiled search."""
+
+from itertools import accumulate
+
+import numpy as np
+from numba import cfunc
+from numba.extending import register_jitable
+
+from chlorophyll.superopt import kernel
+from chlorophyll.superopt.budget import Budget
+from chlorophyll.superopt.kernel import NONE, Array
+from chlorophyll.superopt.machine import Cells, Machine, Operation, Rewrite, Step, Steps
+
+RANDOM_TESTS = 8
+EDGE_TESTS = 8  # of words like 0 and -1, on which long carries show
+
+
+class Search:
+    """Proposes rewrites of one piece of code at a time, of at most `longest` steps and as many unknowns."""
+
+    def __init__(self, machine: Machine, budget: Budget, longest: int) -> None:
+        for meaning in machine.meanings:
+            register_jitable(meaning)
+        self._compute = cfunc("int64(int64, int64, int64, int64)", cache=True)(machine.compute)
+        self._machine = machine
+        self._tests = _make_tests(machine.bits, machine.cells + longest)
+        width = machine.cells + 3
+        depth = budget.window + budget.credit // kernel.INSERT_PRICE + 1
+        literal_moves = kernel.MAX_LITERALS * sum(operation.takes_literal for operation in machine.operations)
+        moves = budget.window + len(machine.operations) + literal_moves + 1
+        self._job = kernel.Job(
+            operations=np.array(list(map(_describe, machine.operations)), kernel.OPERATION),
+            sources=(np.array([operation.sources for operation in machine.operations]) % width).astype(
+                np.uint8
+            ),
+            mask=(1 << machine.bits) - 1,
+            code=None,
+            tests=None,
+            credit=budget.credit,
+            window=budget.window,
+            trace=np.zeros((len(self._tests) + budget.refutations, longest + 1, width), np.int64),
+            literals=np.zeros(kernel.MAX_LITERALS, np.int64),
+            moves=np.zeros((budget.window + 1, moves), kernel.MOVE),
+            pending=np.zeros(depth * moves, kernel.NODE),
+            path=np.zeros(depth, kernel.MOVE),
+            rows=np.zeros((depth + 1, width), np.int64),
+            replay=np.zeros((depth + 1, width), np.int64),
+            best=np.zeros(depth, kernel.MOVE),
+        )
+
+    def propose(
+        self, code: Steps, live: list[Cells], first: int, counterexamples: list[dict[int, int]]
+    ) -> Rewrite | None:
+        """The earliest cheaper window from `first` on that passes the tests and the counterexamples."""
+        job = self._job._replace(code=self._places(code, live), tests=self._tests_with(counterexamples))
+        start, end, length = kernel.find_rewrite(job, first, self._compute)
+        if start == NONE:
+            return None
+        return Rewrite(start, end, tuple(Step(*move[:2]) for move in job.best[:length].tolist()))
+
+    def _places(self, code: Steps, live: list[Cells]) -> Array:
+        operations = [self._machine.operations[step.operation] for step in code]
+        totals = accumulate(map(_search_cost, operations), initial=0)
+        barriers = [len(code)] * (len(code) + 1)
+        for place in reversed(range(len(code))):
+            barriers[place] = place if operations[place].effect else barriers[place + 1]
+        rows = zip((*code, Step(0)), live, totals, barriers, strict=True)
+        return np.array([(*step, *facts) for step, *facts in rows], kernel.PLACE)
+
+    def _tests_with(self, counterexamples: list[dict[int, int]]) -> Array:
+        extra = np.zeros((len(counterexamples), self._tests.shape[1]), np.int64)
+        for test, words in zip(extra, counterexamples, strict=True):
+            test[list(words)] = list(words.values())
+        return np.concatenate((self._tests, extra))
+
+
+def _search_cost(operation: Operation) -> int:
+    return 0 if operation.effect else operation.cost
+
+
+def _describe(operation: Operation) -> tuple[int, ...]:
+    return (
+        _search_cost(operation),
+        operation.effect,
+        operation.takes_literal,
+        *(*operation.formulas, NONE, NONE)[:2],
+        *operation.arguments,
+        *(*operation.shows, NONE, NONE)[:2],
+    )
+
+
+def _make_tests(bits: int, width: int) -> Array:
+    random = np.random.RandomState(0)  # unlike the newer generators, the same in every version of NumPy
+    sign = 1 << bits - 1
+    edges = np.array([0, 1, sign - 1, sign, 2 * sign - 1], np.int64)
+    words = random.randint(0, 2 * sign, (RANDOM_TESTS, width), np.int64)
+    return np.concatenate((words, random.choice(edges, (EDGE_TESTS, width))))
