@@ -1,0 +1,228 @@
+"""Code for conditionals and loops, around the beam search for the steps between them.
+
+Where control flow meets, all edges must agree on a layout. Each edge proposes the layouts that suit it,
+and the cheapest for all of them wins. A loop is compiled for a few layouts of its head: first guesses,
+then the states in which its body naturally ended. Those results are kept, so that the work does not
+multiply with the depth of nesting.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from chlorophyll.f18a.arrange import conform
+from chlorophyll.f18a.beam import Beam, Crowded, Effort, Path, Piece, pieces
+from chlorophyll.f18a.code import Label
+from chlorophyll.f18a.cost import NEW_WORD, fits_micro_loop
+from chlorophyll.f18a.layouts import compact, first_guesses, layout_like, renamed
+from chlorophyll.f18a.lower import BRANCH_TESTS
+from chlorophyll.f18a.state import State, tidy
+from chlorophyll.f18a.steps import JUNK, Body, Do, Step, completes
+from chlorophyll.ir.nodes import Test
+from simulator.isa import Opcode
+
+Pinned = frozenset[int]  # constants that a loop keeps on the stacks
+
+
+class _Edge(NamedTuple):
+    """The ways found to the end of a block, and what it passes on."""
+
+    paths: list[Path]
+    passed: Mapping[int, int]
+    runs: float
+
+
+def search(body: Body, effort: Effort) -> Piece | None:
+    paths = _Search(body, effort).block(body, [Path(0.0, State())], frozenset())
+    return min(paths, key=_cost).code
+
+
+def _cost(path: Path) -> float:
+    return path.cost
+
+
+def _branch(test: Test) -> tuple[int]:
+    return (Opcode.IF if test in (Test.ZERO, Test.NONZERO) else Opcode.MINUS_IF,)
+
+
+def _then(path: Path, inner: Path, step: Step) -> Path:
+    """`path` followed by code that was found on its own."""
+    code = Piece(path.code, (), step, None, inner.code) if inner.code else path.code
+    return Path(path.cost + inner.cost, inner.state, inner.pen, code, path.exits)
+
+
+class _Search:
+    def __init__(self, body: Body, effort: Effort) -> None:
+        self.beam, self.effort = Beam(body, effort), effort
+        self.first_step = body.steps[0] if body.steps else None
+        self.loops: dict[tuple[Step, Pinned], dict[State, Path | None]] = {}
+        self.arms: dict[tuple[Body, State, Pinned], list[Path]] = {}
+        self.exit_labels = {step: Label("exit") for step in body.walk() if step.do is Do.EXIT}
+
+    def block(self, body: Body, paths: list[Path], pinned: Pinned) -> list[Path]:
+        for step in body.steps:
+            live = step.after | pinned if pinned else step.after
+            if step.do is Do.IF:
+                paths = self.conditional(step, paths, pinned)
+            elif step.do is Do.EXIT:
+                tested = self.beam.advance(paths, step, live | step.blocks[0].before)
+                paths = [self.leave(step, path, live) for path in tested]
+            elif step.blocks:
+                paths = self.loop(step, paths, pinned)
+            else:
+                paths = self.beam.advance(paths, step, live)
+        return paths
+
+    def edge(self, body: Body, state: State, names: tuple[int, ...], pinned: Pinned) -> _Edge:
+        key = body, tidy(state, body.before | pinned), pinned
+        if key not in self.arms:
+            self.arms[key] = self.block(body, [Path(0.0, key[1])], pinned)
+        return _Edge(self.arms[key], dict(zip(names, body.yields, strict=False)), body.runs)
+
+    def reach(self, edge: _Edge, layout: State, step: Step) -> Path | None:
+        """The cheapest way along an edge that ends in `layout`."""
+        wanted = renamed(layout, edge.passed)
+        best: Path | None = None
+        for path in sorted(edge.paths, key=_cost):
+            if best and path.cost >= best.cost:
+                break
+            moves = conform(path.state, wanted)
+            if moves is not None:
+                path = self.beam.extend(path, moves, step, edge.runs)
+                best = min(best or path, path, key=_cost)
+        return best._replace(state=layout) if best else None
+
+    def meet(self, edges: list[_Edge], step: Step, pinned: Pinned) -> Iterator[list[Path]]:
+        """For each layout worth trying, a path along each edge to it."""
+        through = step.after.difference(step.results) | pinned
+        layouts: dict[State, None] = {}
+        for edge in edges:
+            for path in edge.paths[:2]:
+                layout = layout_like(path.state, edge.passed, through)
+                others = [other.paths[0].state for other in edges if other is not edge]
+                a = (
+                    layout.a
+                    if layout.a in step.after | pinned or all(s.a == layout.a for s in others)
+                    else JUNK
+                )
+                b = layout.b if all(state.b == layout.b for state in others) else JUNK
+                layouts.update(dict.fromkeys([layout._replace(a=a, b=b), layout]))
+        layouts[compact(next(iter(layouts)))] = None
+        for layout in layouts:
+            paths = [path for edge in edges if (path := self.reach(edge, layout, step))]
+            if len(paths) == len(edges):
+                yield paths
+
+    def conditional(self, step: Step, paths: list[Path], pinned: Pinned) -> list[Path]:
+        tested = self.beam.advance(paths, step, step.blocks[0].before | step.blocks[1].before | pinned)
+        is_simple = not any(inner.blocks for block in step.blocks for inner in block.steps)
+        found = []
+        for entry in tested[: 1 + is_simple * self.effort.width // 3]:
+            edges = [self.edge(block, entry.state, step.results, pinned) for block in step.blocks]
+            meeting = [edge for edge, block in zip(edges, step.blocks, strict=True) if block.ends()]
+            for met in self.meet(meeting, step, pinned) if meeting else [[]]:
+                arms = [
+                    met.pop(0) if b.ends() else e.paths[0] for e, b in zip(edges, step.blocks, strict=True)
+                ]
+                found.append(self.join_arms(step, entry, *arms))
+        return self.beam.best(found, step)
+
+    def join_arms(self, step: Step, entry: Path, first: Path, second: Path) -> Path:
+        extend, other, end = self.beam.extend, Label("else"), Label("then")
+        path = _then(extend(entry, _branch(step.test), step, step.runs, other), first, step)
+        if second.code and step.blocks[0].ends():
+            path = extend(path, (Opcode.JUMP,), step, step.blocks[0].runs, end)
+        path = _then(extend(path, (NEW_WORD,), step, step.blocks[0].runs, other), second, step)
+        path = extend(path, (NEW_WORD,), step, step.blocks[1].runs, end)
+        return path if step.blocks[1].ends() else path._replace(state=first.state)
+
+    def leave(self, step: Step, path: Path, live: frozenset[int]) -> Path:
+        extend, out = self.beam.extend, self.exit_labels[step]
+        if step.test in BRANCH_TESTS:
+            path = extend(path, _branch(step.test), step, step.runs, out)
+        else:
+            stay = Label("stay")
+            path = extend(path, _branch(step.test), step, step.runs, stay)
+            path = extend(extend(path, (Opcode.JUMP,), step, 0, out), (NEW_WORD,), step, 0, stay)
+        return path._replace(state=tidy(path.state, live), exits=(*path.exits, path.state))
+
+    def loop(self, step: Step, paths: list[Path], pinned: Pinned) -> list[Path]:
+        body = step.blocks[0]
+        starts = dict(zip(body.params, step.args, strict=True))
+        through = body.before.difference(body.params) | pinned
+        solved = self.loops.setdefault((step, pinned), {})
+        self.try_heads(step, layout_like(paths[0].state, starts, through), solved, pinned)
+        entry = _Edge(
+            paths,
+            {n: v if n in body.before or n == body.params[0] else JUNK for n, v in starts.items()},
+            step.runs,
+        )
+        found = []
+        for head, inner in solved.items():
+            if inner and (path := self.reach(entry, head, step)):
+                if step is self.first_step:
+                    path = path._replace(cost=4.0 * len(head.returns))  # the boot stream sets the rest
+                found.append(
+                    _then(self.beam.extend(path, (NEW_WORD,), step, step.runs, Label()), inner, step)
+                )
+        return self.beam.best(found, step)
+
+    def try_heads(self, step: Step, entry: State, solved: dict[State, Path | None], pinned: Pinned) -> None:
+        body = step.blocks[0]
+        through = body.before.difference(body.params) | pinned
+        passed = dict(zip(body.params, body.yields, strict=False))
+        tries = 1 if any(solved.values()) else self.effort.layouts
+        queue = list(first_guesses(entry, body))
+        while queue and tries:
+            head = queue.pop(0)
+            if step.do is Do.REPEAT:
+                head = _counter_on_top(head, body.params[0])
+            if head in solved:
+                continue
+            solved[head] = None
+            inside = pinned | {value for value in head.data + head.returns if value < 0}
+            try:
+                ends = self.block(body, [Path(0.0, tidy(head, body.before | inside))], inside)
+                if body.ends():
+                    natural = layout_like(ends[0].state, passed, through | inside)
+                    queue[:0] = [natural] if len(solved) % 2 else []
+                    queue += [natural, compact(natural)]
+                solved[head] = self.close(step, head, _Edge(ends, passed, body.runs), pinned)
+            except Crowded:
+                continue
+            tries -= 1
+
+    def close(self, step: Step, head: State, edge: _Edge, pinned: Pinned) -> Path:
+        """The whole loop, from its head to the state after it."""
+        extend, body, start = self.beam.extend, step.blocks[0], Label("loop")
+        turn = self.reach(edge, head, step) if body.ends() else edge.paths[0]
+        if not turn:
+            raise Crowded
+        path = _then(extend(Path(0.0, head), (NEW_WORD,), step, 0, start), turn, step)
+        if step.do is Do.REPEAT and body.ends():
+            moves = tuple(move for piece in pieces(turn.code) for move in piece.moves)
+            back = Opcode.UNEXT if fits_micro_loop(moves) else Opcode.NEXT
+            after = tidy(head._replace(returns=head.returns[:-1]), step.after | pinned)
+            return extend(path, (back,), step, body.runs, start)._replace(state=after)
+        if body.ends():
+            path = extend(path, (Opcode.JUMP,), step, body.runs, start)
+        if not completes(step):
+            return path
+        exits = list(zip(body.exits(), turn.exits, strict=True))[::-1]
+        edges = [self.edge(leave.blocks[0], state, step.results, pinned) for leave, state in exits]
+        choices = [self.join_exits(step, path, paths) for paths in self.meet(edges, step, pinned)]
+        return self.beam.best(choices, step)[0]
+
+    def join_exits(self, step: Step, path: Path, ways_out: list[Path]) -> Path:
+        """Puts the code of each way out after the loop, that of the last EXIT first."""
+        extend, end = self.beam.extend, Label("done")
+        exits = zip(reversed(step.blocks[0].exits()), ways_out, strict=True)
+        for index, (leave, way) in enumerate(sorted(exits, key=lambda pair: not pair[1].code)):
+            if index and way.code:
+                path = extend(path, (Opcode.JUMP,), step, step.runs, end)
+            path = _then(extend(path, (NEW_WORD,), step, 0, self.exit_labels[leave]), way, step)
+        return extend(path, (NEW_WORD,), step, step.runs, end) if len(ways_out) > 1 else path
+
+
+def _counter_on_top(head: State, counter: int) -> State:
+    data, returns = (tuple(value for value in stack if value != counter) for stack in head[:2])
+    return State(data, (*returns, counter), JUNK if head.a == counter else head.a, head.b)
