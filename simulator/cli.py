@@ -9,6 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from simulator.disassembler import disassemble
 from simulator.errors import Fault
 from simulator.image import Image, load_image
 from simulator.limits import MAX_STEPS
@@ -59,10 +60,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("image", help="a build folder, or an image file")
     add_run_options(parser)
     parser.add_argument("--rom", metavar="FILE", help="a dump of the ROMs, for code that calls them")
+    parser.add_argument("--disassemble", action="store_true", help="print the image as assembly instead")
     options = parser.parse_args(arguments)
     try:
         image = load_image(options.image)
-        run_and_print(image, options, load_rom(options.rom, image.chip) if options.rom else None)
+        if options.disassemble:
+            _print(disassemble(image))
+        else:
+            run_and_print(image, options, load_rom(options.rom, image.chip) if options.rom else None)
     except Fault as fault:
         print(f"error: {fault}", file=sys.stderr)
         return 1

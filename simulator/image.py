@@ -14,6 +14,9 @@ from simulator.isa import B_MASK, DATA_DEPTH, MASK, P_MASK, PORTS, RAM_WORDS
 FORMAT = 1
 IMAGE_FILE = "image.json"
 
+_REGISTERS = {"p": P_MASK, "a": MASK, "b": B_MASK, "io": MASK}  # the largest value of each
+_LISTS = {"ram": (MASK, RAM_WORDS), "stack": (MASK, DATA_DEPTH), "rest": (P_MASK, P_MASK + 1)}  # and length
+
 
 @dataclass(frozen=True, slots=True)
 class Node:
@@ -76,7 +79,7 @@ class Image:
             if name in nodes:
                 raise Fault(f"{place}: nodes: node {name} is given twice")
             nodes[name] = _read_node(node, f"{place}: nodes.{key}")
-        streams = (_read_stream(table.get(key), f"{place}: {key}", chip) for key in ("input", "output"))
+        streams = (read_stream(table.get(key), f"{place}: {key}", chip) for key in ("input", "output"))
         return Image(nodes, chip, *streams)
 
     @staticmethod
@@ -109,20 +112,19 @@ def _read_chip(value: object, place: str) -> Chip:
 
 
 def _read_node(value: object, place: str) -> Node:
-    registers = {"p": P_MASK, "a": MASK, "b": B_MASK, "io": MASK}
-    lists = {"ram": (MASK, RAM_WORDS), "stack": (MASK, DATA_DEPTH), "rest": (P_MASK, P_MASK + 1)}
-    given: dict[str, Any] = {}
-    for key, item in fields.table(value, place, ("ram",), (*registers, "stack", "rest")).items():
-        if item is None and key != "ram":
-            continue
-        if key in registers:
-            given[key] = fields.integer(item, f"{place}.{key}", 0, registers[key])
-        else:
-            given[key] = fields.integers(item, f"{place}.{key}", *lists[key])
-    return Node(**given)
+    table = fields.table(value, place, ("ram",), (*_REGISTERS, "stack", "rest"))
+    given = {key: item for key, item in table.items() if item is not None or key == "ram"}
+    return Node(**{key: read_setting(key, item, f"{place}.{key}") for key, item in given.items()})
 
 
-def _read_stream(value: object, place: str, chip: Chip) -> Stream | None:
+def read_setting(key: str, value: object, place: str) -> Any:
+    """A checked value for one field of a Node."""
+    if key in _REGISTERS:
+        return fields.integer(value, place, 0, _REGISTERS[key])
+    return fields.integers(value, place, *_LISTS[key])
+
+
+def read_stream(value: object, place: str, chip: Chip) -> Stream | None:
     if value is None:
         return None
     table = fields.table(value, place, ("node", "port"))

@@ -14,6 +14,12 @@ def inline(function: Callable[..., Any]) -> Callable[..., Any]:
     return register_jitable(_nrt=False, forceinline=True)(function)
 
 
+def allow_calls(*functions: Callable[..., Any]) -> None:
+    """Lets compiled code call plain functions from modules that must not import Numba."""
+    for function in functions:
+        inline(function)
+
+
 def cached(*sources: Path) -> Callable[[Callable[..., Any]], Any]:
     """An entry to compiled code, kept on disk until its own file or one of `sources` changes.
 

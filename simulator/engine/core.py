@@ -11,21 +11,14 @@ from simulator import isa, meaning
 from simulator.engine.plan import ACTION_BITS, END, SLOT_SHIFT, STARTS_WITH_ADD, make_plan
 from simulator.engine.state import Array, Core, Status
 from simulator.isa import B_MASK, EXTENDED, P_MASK, PORT_BIT, RAM_WORDS, RING, ROM_BIT, SIGN, Opcode
-from simulator.jit import inline
+from simulator.jit import allow_calls, inline
 
 FETCH, STOP = 0, -1
 INSTRUCTION = 0  # the access that fetches a word; the others go by their opcodes
 QUANTUM = 256  # opcodes after which a core lets the scheduler look at its clock
 
-for _function in (
-    *meaning.UNARY.values(),
-    *meaning.BINARY.values(),
-    meaning.add_with_carry,
-    meaning.multiply_step,
-    isa.increment,
-    isa.branch_target,
-):
-    inline(_function)
+allow_calls(*meaning.UNARY.values(), *meaning.BINARY.values(), meaning.add_with_carry, meaning.multiply_step)
+allow_calls(isa.increment, isa.branch_target)
 
 
 @inline
