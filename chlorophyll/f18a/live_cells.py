@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from chlorophyll.f18a.code import Address, Code, Instruction, Label
 from chlorophyll.f18a.description import ALL_CELLS, F18A, RETURNS, VARIABLE, R, T, popped, pushed, sources
 from chlorophyll.superopt.machine import OPERAND, Cells, Liveness, Operation, Step
-from simulator.isa import Opcode
+from simulator.isa import PORTS, Opcode
 
 NUMBERS = {operation.name: number for number, operation in enumerate(F18A.operations)}
 
@@ -86,6 +86,8 @@ def _edges(blocks: list[Block]) -> list[list[Edge]]:
         match block.ending:
             case None | Opcode.NOP:
                 edges.append([(GO, after)])
+            case Opcode.JUMP if operand in PORTS.values():  # the core halts
+                edges.append([])
             case Opcode.JUMP:
                 edges.append([(GO, target)])
             case Opcode.IF | Opcode.MINUS_IF:

@@ -15,12 +15,15 @@ A row of state is the cells, then the operand and the two results of the step th
 """
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numba import njit
+from numba.extending import register_jitable
 
+from chlorophyll.superopt import machine
 from chlorophyll.superopt.machine import FIRST_RESULT, OPERAND, SECOND_RESULT
+from simulator.jit import cached, inline
 
 Array: TypeAlias = Any
 Record: TypeAlias = Any
@@ -35,18 +38,25 @@ REOPEN_PRICE = 4  # to edit again after keeping a step
 
 MAX_LITERALS = 48
 NONE = -1
+ZERO: Any = np.int64(0)  # Numba would compile a function again for each plain constant passed to it
+JUNK = 1 << 62  # marks a word in the candidate's state that is not worth computing with
 
 
 def _record(fields: str) -> np.dtype:
     return np.dtype([(name, np.int64) for name in fields.split()], align=True)
 
 
-OPERATION = _record("cost effect takes_literal first_formula second_formula x y z first_shown second_shown")
+OPERATION = _record(
+    "cost effect takes_literal cancels first_formula second_formula x y z first_shown second_shown"
+)
 # A step of the code. `total` is the cost of all before it, and `barrier` the place of the next effect.
 PLACE = _record("operation operand live total barrier")
 # After a move, `place` is the first step of the original that has been neither kept nor dropped.
 MOVE = _record("operation operand place price keeps")
+# A candidate whose last move is yet to be made. `credit` and `total` already allow for it.
 NODE = _record("place move depth credit total")
+# No start before `earliest` has a rewrite. A candidate has to save more than `to_beat`.
+ANSWER = _record("start end length earliest saving to_beat")
 
 
 class Job(NamedTuple):
@@ -65,44 +75,55 @@ class Job(NamedTuple):
     path: Array  # of MOVE: the candidate
     rows: Array  # the candidate's state, by depth
     replay: Array  # the same, for the other tests
-    best: Array  # of MOVE: the answer
+    # The best so far.
+    answer: Array  # one ANSWER, whose start is NONE if nothing was found
+    replacement: Array  # of MOVE
 
 
-@njit(cache=True)
-def find_rewrite(job: Job, first: int, compute: Compute) -> tuple[int, int, int]:
-    """The first start from `first` on that has an answer, the window's end and the answer's length."""
+@cached(Path(machine.__file__))
+def find_rewrite(job: Job, first: int, compute: Compute) -> None:
+    """Finds the first rewrite from `first` on, or an overlapping one that saves more."""
     size = len(job.code) - 1
     for test in range(len(job.tests)):
         trace = job.trace[test]
         for cell in range(job.sources.shape[1]):
             trace[0, cell] = job.tests[test, cell]
         for place in range(size):
-            step = job.code[place]
-            _advance(job, step.operation, step.operand, test, trace, place, compute)
-    for start in range(first, size):
+            _advance(job, job.code[place], test, trace, place, compute)
+    best = job.answer[0]
+    best.start, best.end, best.saving = NONE, size, 0
+    start = first
+    while start < best.end:
+        if best.start == NONE:
+            best.earliest = start
+        best.to_beat = max(best.saving - 1, 0)  # of two that save the same, the later disturbs less
         limit = min(size, start + job.window)
         _list_moves(job, start, limit)
-        end, length = _search(job, start, limit, compute)
-        if end != NONE:
-            return start, end, length
-    return NONE, NONE, 0
+        _search(job, start, limit, compute)
+        start += 1
 
 
-@njit
-def _advance(job: Job, number: int, operand: int, test: int, rows: Array, row: int, compute: Compute) -> None:
-    """Runs a step on one row of state, into the next."""
-    operation = job.operations[number]
-    x, y, z = rows[row, operation.x], rows[row, operation.y], rows[row, operation.z]
-    rows[row, OPERAND] = job.tests[test, operand] if operand < 0 else operand
+@inline
+def _work_out(job: Job, move: Record, test: int, row: Array, compute: Compute) -> None:
+    """Fills in the operand and the results at the end of a row."""
+    operation = job.operations[move.operation]
+    row[OPERAND] = job.tests[test, move.operand] if move.operand < 0 else move.operand
     if operation.first_formula != NONE:
-        rows[row, FIRST_RESULT] = compute(operation.first_formula, x, y, z)
-    if operation.second_formula != NONE:
-        rows[row, SECOND_RESULT] = compute(operation.second_formula, x, y, z)
+        x, y, z = row[operation.x], row[operation.y], row[operation.z]
+        row[FIRST_RESULT] = compute(operation.first_formula, x, y, z)
+        if operation.second_formula != NONE:
+            row[SECOND_RESULT] = compute(operation.second_formula, x, y, z)
+
+
+@inline
+def _advance(job: Job, move: Record, test: int, rows: Array, depth: int, compute: Compute) -> None:
+    """Takes a step from one row of state into the next."""
+    _work_out(job, move, test, rows[depth], compute)
     for cell in range(job.sources.shape[1]):
-        rows[row + 1, cell] = rows[row, job.sources[number, cell]]
+        rows[depth + 1, cell] = rows[depth, job.sources[move.operation, cell]]
 
 
-@njit
+@inline
 def _add_literal(literals: Array, count: int, value: int) -> int:
     for index in range(count):
         if literals[index] == value:
@@ -113,10 +134,10 @@ def _add_literal(literals: Array, count: int, value: int) -> int:
     return count + 1
 
 
-@njit
+@inline
 def _list_literals(job: Job, start: int, limit: int) -> tuple[int, int]:
     """The window's literals, then guesses. Returns how many there are of the first, and in all."""
-    literals, trace, own = job.literals, job.trace, np.int64(0)
+    literals, trace, own = job.literals, job.trace, ZERO
     for place in range(start, limit):
         if job.operations[job.code[place].operation].takes_literal:
             own = _add_literal(literals, own, job.code[place].operand)
@@ -140,146 +161,165 @@ def _list_literals(job: Job, start: int, limit: int) -> tuple[int, int]:
     return own, count
 
 
-@njit
+@inline
 def _set_move(move: Record, operation: int, operand: int, place: int, price: int, keeps: int) -> None:
     move.operation, move.operand, move.place, move.price, move.keeps = operation, operand, place, price, keeps
 
 
-@njit
+@inline
 def _list_moves(job: Job, start: int, limit: int) -> None:
     own, literal_count = _list_literals(job, start, limit)
     operations, code, literals, moves = job.operations, job.code, job.literals, job.moves
-    zero, one = np.int64(0), np.int64(1)  # not literals, for each of which Numba would compile again
     for place in range(start, limit + 1):
         row, count = place - start, 0
         for kept in range(place, min(code[place].barrier + 1, limit)):
             step, price = code[kept], min(kept - place, DROP_PRICE)
-            _set_move(moves[row, count], step.operation, step.operand, kept + 1, price, one)
+            _set_move(moves[row, count], step.operation, step.operand, kept + 1, price, ZERO + 1)
             count += 1
             effect = operations[step.operation].effect
             for other in range(len(operations) if effect else 0):
                 if operations[other].effect == effect and other != step.operation:
-                    _set_move(moves[row, count], other, step.operand, kept + 1, zero + DROP_PRICE, one)
+                    _set_move(moves[row, count], other, step.operand, kept + 1, ZERO + DROP_PRICE, ZERO + 1)
                     count += 1
         for number in range(len(operations)):
             if not operations[number].effect and not operations[number].takes_literal:
-                _set_move(moves[row, count], number, zero, place, zero + INSERT_PRICE, zero)
+                _set_move(moves[row, count], number, ZERO, place, ZERO + INSERT_PRICE, ZERO)
                 count += 1
         for index in range(literal_count):
             price = INSERT_PRICE if index < own else GUESS_PRICE
             for number in range(len(operations)):
                 if operations[number].takes_literal:
-                    _set_move(moves[row, count], number, literals[index], place, price, zero)
+                    _set_move(moves[row, count], number, literals[index], place, price, ZERO)
                     count += 1
         moves[row, count].price = job.credit + 1
 
 
-@njit
-def _passes_all_tests(job: Job, start: int, end: int, length: int, compute: Compute) -> bool:
-    rows, trace = job.replay, job.trace
-    for test in range(len(job.tests)):
-        for cell in range(job.sources.shape[1]):
-            rows[0, cell] = trace[test, start, cell]
-        for depth in range(length):
-            move = job.path[depth]
-            new = job.operations[move.operation]
-            if new.effect:
-                old = job.operations[job.code[move.place - 1].operation]
-                if not _shows_the_same(new, rows[depth], old, trace[test, move.place - 1]):
-                    return False
-            _advance(job, move.operation, move.operand, test, rows, depth, compute)
-        for cell in range(job.sources.shape[1]):
-            if job.code[end].live >> cell & 1 and rows[length, cell] != trace[test, end, cell]:
-                return False
-    return True
+@inline
+def _search(job: Job, start: int, limit: int, compute: Compute) -> None:
+    code, pending = job.code, job.pending
+    for end in range(start + 1, min(code[start].barrier, limit) + 1):
+        _offer(job, start, end, ZERO, code[end].total - code[start].total, compute)
+    _mark_junk(job, start, limit)
+    place, depth, credit, total, waiting = start, ZERO, job.credit, code[start].total, ZERO
+    while True:
+        waiting = _try_moves(job, start, limit, place, depth, credit, total, waiting, compute)
+        if waiting == 0:
+            return
+        waiting -= 1
+        node = pending[waiting]
+        move = job.moves[node.place - start, node.move]
+        job.path[node.depth] = move
+        _advance(job, move, ZERO, job.rows, node.depth, compute)
+        place, depth, credit, total = move.place, node.depth + 1, node.credit, node.total
 
 
-@njit
-def _shows_the_same(new: Record, new_row: Array, old: Record, old_row: Array) -> bool:
-    return (new.first_shown == NONE or new_row[new.first_shown] == old_row[old.first_shown]) and (
-        new.second_shown == NONE or new_row[new.second_shown] == old_row[old.second_shown]
+@inline
+def _mark_junk(job: Job, start: int, limit: int) -> None:
+    """Sets the candidate's first row, marking the words that are live nowhere in the window."""
+    trace, cells = job.trace[0], job.sources.shape[1]
+    for cell in range(cells):
+        job.rows[0, cell] = trace[start, cell] | JUNK
+    for place in range(start, limit + 1):
+        for other in range(cells):
+            if job.code[place].live >> other & 1:
+                for cell in range(cells):
+                    if trace[start, cell] == trace[place, other]:
+                        job.rows[0, cell] = trace[start, cell]
+
+
+@inline
+def _try_moves(
+    job: Job,
+    start: int,
+    limit: int,
+    place: int,
+    depth: int,
+    credit: int,
+    total: int,
+    waiting: int,
+    compute: Compute,
+) -> int:
+    """Tries each move after the candidate, and adds those that can go further to the `waiting` pending."""
+    code, row, best = job.code, job.rows[depth], job.answer[0]
+    after_keeping = depth > 0 and job.path[depth - 1].keeps
+    after_inserting = depth > 0 and not after_keeping
+    for index in range(job.moves.shape[1]):
+        move = job.moves[place - start, index]
+        left = credit - move.price - (REOPEN_PRICE if after_keeping and move.price else 0)
+        if left < 0:
+            break
+        left -= RESUME_PRICE if after_inserting and move.keeps else 0
+        operation = job.operations[move.operation]
+        reached = total + operation.cost
+        last_end = min(code[move.place].barrier, limit)
+        can_keep = move.keeps or left >= RESUME_PRICE
+        if left < 0 or code[limit if can_keep else last_end].total - reached <= best.to_beat:
+            continue
+        if depth == 0 and move.operation == code[start].operation and move.operand == code[start].operand:
+            continue  # the search from the next start covers this
+        if _computes_with_junk(operation, row) or not _has_right_effect(job, move, row, ZERO):
+            continue
+        if can_keep or left >= INSERT_PRICE:
+            node = job.pending[waiting]
+            node.place, node.move, node.depth, node.credit, node.total = place, index, depth, left, reached
+            waiting += 1
+        _work_out(job, move, ZERO, row, compute)
+        for end in range(last_end, move.place - 1, -1):
+            if code[end].total - reached <= best.to_beat:
+                break
+            if _reaches(job, move, row, end):
+                job.path[depth] = move
+                _offer(job, start, end, depth + 1, code[end].total - reached, compute)
+    return waiting
+
+
+@inline
+def _computes_with_junk(operation: Record, row: Array) -> bool:
+    if operation.first_formula == NONE:
+        return False
+    x, y, z = row[operation.x], row[operation.y], row[operation.z]
+    return (x | y | z) & JUNK != 0 and not (operation.cancels and x == y)
+
+
+@inline
+def _has_right_effect(job: Job, move: Record, row: Array, test: int) -> bool:
+    new = job.operations[move.operation]
+    if new.first_shown == NONE:
+        return True
+    old, old_row = job.operations[job.code[move.place - 1].operation], job.trace[test, move.place - 1]
+    return row[new.first_shown] == old_row[old.first_shown] and (
+        new.second_shown == NONE or row[new.second_shown] == old_row[old.second_shown]
     )
 
 
-@njit
-def _search(job: Job, start: int, limit: int, compute: Compute) -> tuple[int, int]:
-    """The end of the window and the length of its best replacement, which is left in `job.best`.
+@inline
+def _reaches(job: Job, move: Record, row: Array, end: int) -> bool:
+    """Whether the move would leave the live cells as the original does at `end`, on the first test."""
+    live, cell = job.code[end].live, 0
+    while live:
+        if live & 1 and row[job.sources[move.operation, cell]] != job.trace[0, end, cell]:
+            return False
+        live, cell = live >> 1, cell + 1
+    return True
 
-    This is one function because Numba counts references to every array that it passes.
-    """
-    operations, sources, code, moves = job.operations, job.sources, job.code, job.moves
-    pending, path, rows, trace, test = job.pending, job.path, job.rows, job.trace[0], job.tests[0]
-    cells = sources.shape[1]
-    saving, best_end, best_length = 0, NONE, 0
-    for cell in range(cells):
-        rows[0, cell] = trace[start, cell]
-    for end in range(start + 1, min(code[start].barrier, limit) + 1):
-        if _passes_all_tests(job, start, end, np.int64(0), compute):
-            saving, best_end = code[end].total - code[start].total, end
 
-    place, depth, credit, total, surcharge, resume = start, 0, job.credit, code[start].total, 0, 0
-    waiting = 0
-    while True:
-        # Keeping the first step as it is would repeat the search from the next start.
-        for index in range(1 if depth == 0 else 0, moves.shape[1]):
-            move = moves[place - start, index]
-            left = credit - move.price - (surcharge if move.price else 0)
-            if left < 0:
-                break
-            if move.keeps:
-                left -= resume
-            operation = operations[move.operation]
-            reached = total + operation.cost
-            last = min(code[move.place].barrier, limit)
-            horizon = limit if move.keeps or left >= RESUME_PRICE else last
-            if left < 0 or code[horizon].total - reached <= saving:
-                continue
-            if depth == 0 and move.operation == code[start].operation and move.operand == code[start].operand:
-                continue
-            if operation.effect:
-                old = operations[code[move.place - 1].operation]
-                if not _shows_the_same(operation, rows[depth], old, trace[move.place - 1]):
-                    continue
-
-            if left >= RESUME_PRICE or move.keeps:
-                node = pending[waiting]
-                node.place, node.move, node.depth, node.credit, node.total = (
-                    place,
-                    index,
-                    depth,
-                    left,
-                    reached,
-                )
-                waiting += 1
-            if code[last].total - reached <= saving:
-                continue
-            rows[depth, OPERAND] = test[move.operand] if move.operand < 0 else move.operand
-            if operation.first_formula != NONE:
-                x, y, z = rows[depth, operation.x], rows[depth, operation.y], rows[depth, operation.z]
-                rows[depth, FIRST_RESULT] = compute(operation.first_formula, x, y, z)
-                if operation.second_formula != NONE:
-                    rows[depth, SECOND_RESULT] = compute(operation.second_formula, x, y, z)
-            for end in range(last, move.place - 1, -1):
-                if code[end].total - reached <= saving:
-                    break
-                live, cell = code[end].live, 0
-                while live and not (
-                    live & 1 and rows[depth, sources[move.operation, cell]] != trace[end, cell]
-                ):
-                    live, cell = live >> 1, cell + 1
-                if not live:
-                    path[depth] = move
-                    if _passes_all_tests(job, start, end, depth + 1, compute):
-                        saving, best_end, best_length = code[end].total - reached, end, depth + 1
-                        for step in range(best_length):
-                            job.best[step] = path[step]
-
-        if waiting == 0:
-            return best_end, best_length
-        waiting -= 1
-        node = pending[waiting]
-        move = moves[node.place - start, node.move]
-        path[node.depth] = move
-        _advance(job, move.operation, move.operand, np.int64(0), rows, node.depth, compute)
-        place, depth, credit, total = move.place, node.depth + 1, node.credit, node.total
-        surcharge, resume = (REOPEN_PRICE, 0) if move.keeps else (0, RESUME_PRICE)
+@register_jitable(_nrt=False)  # rarely called, so not worth inlining
+def _offer(job: Job, start: int, end: int, length: int, saving: int, compute: Compute) -> None:
+    """Makes the candidate the best so far, if it saves more and passes every test."""
+    best, rows, cells = job.answer[0], job.replay, job.sources.shape[1]
+    if saving <= best.to_beat:
+        return
+    for test in range(len(job.tests)):
+        for cell in range(cells):
+            rows[0, cell] = job.trace[test, start, cell]
+        for depth in range(length):
+            if not _has_right_effect(job, job.path[depth], rows[depth], test):
+                return
+            _advance(job, job.path[depth], test, rows, depth, compute)
+        for cell in range(cells):
+            if job.code[end].live >> cell & 1 and rows[length, cell] != job.trace[test, end, cell]:
+                return
+    best.start, best.end, best.length = start, end, length
+    best.saving = best.to_beat = saving
+    for depth in range(length):
+        job.replacement[depth] = job.path[depth]

@@ -36,8 +36,8 @@ class Operation:
 
     @cached_property
     def arguments(self) -> tuple[int, ...]:
-        """The inputs, padded to three."""
-        return (*self.inputs, 0, 0, 0)[:3]
+        """The inputs, repeated to make three."""
+        return (3 * (self.inputs or (0,)))[:3]
 
     def live_before(self, live: Cells, inputs_matter: bool = True) -> Cells:
         needed = {source for cell, source in enumerate(self.sources) if live >> cell & 1}

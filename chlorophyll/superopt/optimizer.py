@@ -72,17 +72,18 @@ class Optimizer:
         live = self._liveness.along(code, fragment.live)
         rewrites: list[Rewrite] = []
         counterexamples: list[dict[int, int]] = []
-        while rewrite := self._search.propose(code, live, first, counterexamples):
+        while proposal := self._search.propose(code, live, first, counterexamples):
+            rewrite, earliest = proposal
             verdict = self._prover.check(code, rewrite, live[rewrite.end])
             self.proved += verdict.proved
             self.refuted += verdict.counterexample is not None
             if verdict.proved and len(rewrite.apply(code)) <= LONGEST:
                 rewrites.append(rewrite)
-                code, first = rewrite.apply(code), max(0, rewrite.start - LOOK_BACK)
+                code, first = rewrite.apply(code), max(0, min(earliest, rewrite.start - LOOK_BACK))
                 live = self._liveness.along(code, fragment.live)
             elif verdict.counterexample is not None and len(counterexamples) < self._budget.refutations:
                 counterexamples.append(verdict.counterexample)
-                first = rewrite.start
+                first = earliest
             else:
                 first = rewrite.start + 1
         return rewrites

@@ -45,18 +45,22 @@ class Search:
             path=np.zeros(depth, kernel.MOVE),
             rows=np.zeros((depth + 1, width), np.int64),
             replay=np.zeros((depth + 1, width), np.int64),
-            best=np.zeros(depth, kernel.MOVE),
+            answer=np.zeros(1, kernel.ANSWER),
+            replacement=np.zeros(depth, kernel.MOVE),
         )
 
     def propose(
         self, code: Steps, live: list[Cells], first: int, counterexamples: list[dict[int, int]]
-    ) -> Rewrite | None:
-        """The earliest cheaper window from `first` on that passes the tests and the counterexamples."""
+    ) -> tuple[Rewrite, int] | None:
+        """A rewrite from `first` on that passes the tests and counterexamples, and the first start with one."""
         job = self._job._replace(code=self._places(code, live), tests=self._tests_with(counterexamples))
-        start, end, length = kernel.find_rewrite(job, first, self._compute)
+        kernel.find_rewrite(job, first, self._compute)
+        start, end, length, earliest, *_ = job.answer[0].item()
         if start == NONE:
             return None
-        return Rewrite(start, end, tuple(Step(*move[:2]) for move in job.best[:length].tolist()))
+        return Rewrite(
+            start, end, tuple(Step(*move[:2]) for move in job.replacement[:length].tolist())
+        ), earliest
 
     def _places(self, code: Steps, live: list[Cells]) -> Array:
         operations = [self._machine.operations[step.operation] for step in code]
@@ -83,6 +87,7 @@ def _describe(operation: Operation) -> tuple[int, ...]:
         _search_cost(operation),
         operation.effect,
         operation.takes_literal,
+        operation.cancels,
         *(*operation.formulas, NONE, NONE)[:2],
         *operation.arguments,
         *(*operation.shows, NONE, NONE)[:2],

@@ -1,0 +1,112 @@
+import pytest
+
+from chlorophyll.f18a.code import Instruction, Label
+from chlorophyll.f18a.polish import Polisher
+from chlorophyll.source import Span
+from simulator.isa import Opcode
+from tests.superopt.forth import parse, show
+from tests.superopt.random_code import random_text, run
+
+
+@pytest.fixture(scope="module")
+def polish(tmp_path_factory):
+    return Polisher(1, tmp_path_factory.mktemp("cache"))
+
+
+def in_loop(polish, text):
+    """Polishes the body of an endless loop."""
+    return show(polish(parse(f"top: {text} jump>top"))).removeprefix("top: ").removesuffix(" jump>top")
+
+
+def slots(text):
+    sizes = {Opcode.FETCH_P: 5, Opcode.ADD: 2, Opcode.MULTIPLY_STEP: 2}
+    return sum(sizes.get(item.opcode, 1) for item in parse(text))
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("@b dup drop !b", "@b !b"),
+        ("@b @b over push push drop pop pop + !b", "@b @b + !b"),
+        ("@b @b @b a! push push a pop or pop or !b", "@b @b or @b or !b"),
+        ("@b 5 + 7 + !b", "@b 12 + !b"),
+        ("@b dup 1 - 1 + + and !b", "@b dup -1 + and !b"),
+        ("0 !b", "dup or !b"),  # the junk in T is not needed
+        ("@b @b push drop pop !b", "@b @b !b"),  # nor need junk be dropped
+        ("@b 255 and 2/ 255 and !b", "@b 255 and 2/ !b"),  # the prefix has cleared those bits
+        ("&x a! @ 2* &x a! !", "&x a! @ 2* !"),
+        ("4 a! @ 5 a! @ or !b", "4 a! @+ @ or !b"),
+        ("469 b! @b 469 b! !b", "469 b! @b !b"),
+    ],
+)
+def test_finds_known_shortenings(polish, before, after):
+    assert slots(in_loop(polish, before)) <= slots(after)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "@b @b + !b",
+        "@b @b !b !b",
+        "&x a! @ &y a! !",  # two addresses are not known to be equal
+        "$v !b $v !b",  # a variable is not a constant, whatever it starts as
+        "@b !p",
+    ],
+)
+def test_leaves_what_cannot_be_improved(polish, text):
+    assert in_loop(polish, text) == text
+
+
+def test_a_read_stays_when_its_value_is_dead(polish):
+    assert in_loop(polish, "@b 2* drop") == "@b"
+
+
+def test_a_full_stack_leaves_no_room_for_a_zero(polish):
+    drain = " ".join(["!b"] * 10)
+    assert show(polish(parse(f"0 go: {drain} jump>469"))).startswith("0 go:")
+    assert show(polish(parse(f"0 go: {drain[3:]} jump>469"))).endswith(f"or go: {drain[3:]} jump>469")
+
+
+def test_values_that_circulate_in_the_ring_are_live(polish):
+    assert in_loop(polish, "!b drop") == "!b drop"
+
+
+def test_everything_is_live_where_control_goes_out_of_sight(polish):
+    assert show(polish(parse("2* a! call>0xB0"))) == "2* a! call>176"
+    assert show(polish(parse("2* a! end: @b jump>end"))) == "end: @b jump>end"
+
+
+def test_the_body_of_a_unext_loop_is_left_alone(polish):
+    assert "loop: dup drop unext>loop" in in_loop(polish, "@b push loop: dup drop unext>loop")
+
+
+def test_new_instructions_keep_the_spans_of_those_they_replace(polish):
+    code = parse("top: @b 5 + 7 + !b jump>top")
+    for line, item in enumerate(code):
+        if not isinstance(item, Label):
+            code[line] = Instruction(item.opcode, item.operand, span=Span("a.cl", line, 1))
+    polished = polish(code)[1:]
+    lines = {item.opcode: item.span.line for item in polished}
+    assert len(polished) == 5
+    assert (lines[Opcode.FETCH_B], lines[Opcode.ADD], lines[Opcode.STORE_B]) == (1, 3, 6)
+    assert 1 <= lines[Opcode.FETCH_P] <= 5
+
+
+def test_a_block_longer_than_a_fragment_is_polished_throughout(polish):
+    assert in_loop(polish, "@b dup drop !b " * 60) == " ".join(["@b !b"] * 60)
+
+
+def test_cores_that_differ_only_in_their_ports_are_searched_once(tmp_path):
+    polish = Polisher(1, tmp_path)
+    assert in_loop(polish, "469 b! @b - - 277 b! !b") == "469 b! @b 277 b! !b"
+    searched = polish.optimizer.searched
+    assert in_loop(polish, "373 b! @b - - 325 b! !b") == "373 b! @b 325 b! !b"
+    assert (polish.optimizer.searched, polish.proved) == (searched, 1)
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_random_code_behaves_the_same(polish, seed):
+    code = parse(random_text(seed))
+    polished = polish(code)
+    for junk in range(3):
+        assert run(polished, junk) == run(code, junk), show(polished)
