@@ -7,6 +7,7 @@ is an `@p` with `, VALUE` on a later line. It also takes `jump VALUE` and `call 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 from simulator.chip import Chip, load_chip
@@ -16,6 +17,7 @@ from simulator.isa import MASK, OPCODES, RAM_WORDS, SIGN, Opcode, encode, reache
 from simulator.syntax import CONDITIONALS, EXACT_ZERO, PORT_LABELS, REGISTERS, VERBATIM
 
 _SPELLINGS = OPCODES | {text: opcode for opcode, text in (CONDITIONALS | VERBATIM).items()}
+_DIRECTIVES = (*REGISTERS, "boot", "/input", "/output", "/rest")
 _PORTS = {name: address for address, name in PORT_LABELS.items()}
 _COMMENT = re.compile(
     r"(?<!\S)(?:\\(?!\S).*|\((?!\S)\s*(?P<directive>/(?:input|output|rest)\b[^)]*)?[^)]*\))"
@@ -99,9 +101,9 @@ def _take(tokens: list[str], line: _Line, source: _Source) -> list[str]:
         source.labels[label] = len(source.words)
         return tokens[2:]
     paired = first == "," or first in REGISTERS
-    taken = [first, _operand(tokens, line)] if paired else tokens
-    is_directive = first in (*REGISTERS, "boot", "/input", "/output", "/rest")
-    (source.directives if is_directive else source.words).append(_Line(line.place, taken))
+    operands = [_operand(tokens, line)] if paired else takewhile(lambda t: t not in _DIRECTIVES, tokens[1:])
+    taken = [first, *operands]
+    (source.directives if first in _DIRECTIVES else source.words).append(_Line(line.place, taken))
     if len(source.words) > RAM_WORDS:
         raise Fault(f"{line.place}: a node has only {RAM_WORDS} words")
     return tokens[len(taken) :]
