@@ -75,12 +75,14 @@ class Facts:
             s, t, a, steps = (self[x] for x in op.args)
             self._known.update(zip(op.results, multiply_steps(s, t, a, steps.low), strict=True))
             return
-        result = op.results[0]
-        exact = self.exact(op.kind, op.args)
-        self._known[result] = exact.wrap(result.type)
-        self.definitions[result] = op
+        self.define(op, self.exact(op.kind, op.args).wrap(op.results[0].type))
+
+    def define(self, op: Op, range: Range) -> None:
+        """Takes in a pure op whose only result has this range."""
+        self._known[op.results[0]] = range
+        self.definitions[op.results[0]] = op
         if op.kind is Kind.BOUND:
-            self.narrow(op.args[0], exact)
+            self.narrow(op.args[0], Range(self[op.args[1]].low, self[op.args[2]].low))
 
     def verdict(self, test: Test, x: Operand) -> bool | None:
         """Whether x passes the test, if that is known."""

@@ -161,9 +161,8 @@ def _shift_right(x: Range, y: Range) -> Range:
 
 
 def multiply_steps(s: Range, t: Range, a: Range, steps: int) -> tuple[Range, Range]:
-    """T becomes (t + s * the low bits of a) >> steps, so long as no sum on the way overflows."""
-    partial = t.join(s).join(exactly(0))
-    if steps > WORD.bits or not add(partial, s).fits(WORD):
+    """T becomes (t + s * the low bits of a) >> steps, and A takes the bits shifted out."""
+    if steps > WORD.bits:
         return whole(WORD), whole(WORD)
     total = add(t, multiply(s, a.wrap(Type(steps, signed=False))))
     rest = _shift_right(a.wrap(Type(WORD.bits, signed=False)), exactly(steps))

@@ -183,7 +183,7 @@ class _Analysis:
     def _grow(
         self, params: Sequence[Value], held: list[Range], needed: list[Range], growths: list[int]
     ) -> bool:
-        """Updates `held`, and returns whether it changed. Each value is joined, widened, narrowed, widened."""
+        """Joins, widens, narrows and again widens each of `held`. Returns whether any changed."""
         before = list(held)
         for i, (param, old, new) in enumerate(zip(params, before, needed, strict=True)):
             covered = old.covers(new)

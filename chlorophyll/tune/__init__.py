@@ -1,0 +1,1 @@
+"""Decisions that passes take as data."""
