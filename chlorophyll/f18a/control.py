@@ -32,8 +32,14 @@ class _Edge(NamedTuple):
 
 
 def search(body: Body, effort: Effort) -> Piece | None:
-    paths = _Search(body, effort).block(body, [Path(0.0, State())], frozenset())
-    return min(paths, key=_cost).code
+    """The body's parameters are on the data stack at its start, and it leaves its yields there."""
+    searcher = _Search(body, effort)
+    paths = searcher.block(body, [Path(0.0, State(body.params))], frozenset())
+    last = Step(Do.IF, span=body.steps[-1].span) if body.steps else Step(Do.IF)
+    path = searcher.reach(_Edge(paths, {}, body.runs), State(body.yields), last)
+    if not path:
+        raise Crowded
+    return path.code
 
 
 def _cost(path: Path) -> float:
@@ -81,15 +87,14 @@ class _Search:
     def reach(self, edge: _Edge, layout: State, step: Step) -> Path | None:
         """The cheapest way along an edge that ends in `layout`."""
         wanted = renamed(layout, edge.passed)
-        best: Path | None = None
+        found: list[Path] = []
         for path in sorted(edge.paths, key=_cost):
-            if best and path.cost >= best.cost:
-                break
-            moves = conform(path.state, wanted)
-            if moves is not None:
-                path = self.beam.extend(path, moves, step, edge.runs)
-                best = min(best or path, path, key=_cost)
-        return best._replace(state=layout) if best else None
+            if (
+                all(path.cost < other.cost for other in found)
+                and (moves := conform(path.state, wanted)) is not None
+            ):
+                found.append(self.beam.extend(path, moves, step, edge.runs))
+        return min(found, key=_cost)._replace(state=layout) if found else None
 
     def meet(self, edges: list[_Edge], step: Step, pinned: Pinned) -> Iterator[list[Path]]:
         """For each layout worth trying, a path along each edge to it."""
@@ -108,7 +113,7 @@ class _Search:
                 layouts.update(dict.fromkeys([layout._replace(a=a, b=b), layout]))
         layouts[compact(next(iter(layouts)))] = None
         for layout in layouts:
-            paths = [path for edge in edges if (path := self.reach(edge, layout, step))]
+            paths = [way for edge in edges if (way := self.reach(edge, layout, step))]
             if len(paths) == len(edges):
                 yield paths
 

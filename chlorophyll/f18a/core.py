@@ -1,17 +1,25 @@
 """One core's program -> the words and presets that the boot stream loads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from chlorophyll.f18a.beam import Effort
 from chlorophyll.f18a.code import Code
+from chlorophyll.f18a.depth import needs_at_entry
+from chlorophyll.f18a.flow import weights
+from chlorophyll.f18a.outline import outline
 from chlorophyll.f18a.pack import pack, resolve
 from chlorophyll.f18a.schedule import Schedule, schedule
 from chlorophyll.ir.nodes import Block
 from chlorophyll.source import Span
-from simulator.isa import B_MASK, PORTS, RAM_WORDS, Opcode
+from simulator.isa import B_MASK, PORTS, RAM_WORDS, Opcode, Timing
 
 Polish = Callable[[Code], Code]
+
+FAST = Effort(speed=1.0, width=4, layouts=3)
+SMALL = Effort(speed=0.02, width=4, layouts=3)
+STACK_VALUES, FEWER_STACK_VALUES = 6, 3  # more than this many live values are kept in RAM
+HOPELESS_WORDS, HOPELESS_OPS = 2 * RAM_WORDS, 150  # no effort is spent on making a larger core fit
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,14 +36,51 @@ class CoreCode:
 
 def compile_core(body: Block, halt_port: str, goal: str, polish: Polish | None = None) -> CoreCode:
     """`goal` is "time" or "size". If `body` ends, the core jumps to `halt_port`."""
-    for speed in (1.0, 0.02) if goal == "time" else (0.02,):
-        plan = schedule(body, halt_port, Effort(speed, 4, 3), 6)
-        core = _assemble(plan)
-        if len(core.ram) <= RAM_WORDS:
+    enough = RAM_WORDS if goal == "time" else 0
+    plans = []
+    for plan in _attempts(body, halt_port, goal):
+        if _size(plan) <= HOPELESS_WORDS:
+            plan = replace(plan, code=outline(plan.code, plan.presets.entry, len(plan.data), enough))
+        plans.append(plan)
+        if not enough < _size(plan) <= HOPELESS_WORDS:
             break
+    plan = min(plans, key=_size)
+    _check_depth(plan)
     if polish:
-        core = min(_assemble(replace(plan, code=polish(plan.code))), core, key=lambda core: len(core.ram))
-    return core
+        plan = min(
+            plan,
+            replace(plan, code=polish(plan.code)),
+            key=lambda plan: (max(_size(plan), enough), _time(plan), _size(plan)),
+        )
+    return _assemble(plan)
+
+
+def _attempts(body: Block, halt_port: str, goal: str) -> Iterator[Schedule]:
+    """From the fastest code to what is likely the smallest."""
+    if goal == "time" and sum(1 for _ in body.walk()) <= HOPELESS_OPS:
+        yield schedule(body, halt_port, FAST, STACK_VALUES)
+    plan = schedule(body, halt_port, SMALL, STACK_VALUES)
+    yield plan
+    if plan.pressure > FEWER_STACK_VALUES + 1:
+        yield schedule(body, halt_port, SMALL, FEWER_STACK_VALUES)
+
+
+def _size(plan: Schedule) -> int:
+    return pack(plan.code, len(plan.data)).end
+
+
+def _time(plan: Schedule) -> float:
+    runs = weights(plan.code)
+    words = pack(plan.code, len(plan.data)).words
+    return sum(runs[word.last_index] * Timing().of_word(word.opcodes) for word in words)
+
+
+def _check_depth(plan: Schedule) -> None:
+    presets = plan.presets
+    needs = needs_at_entry(plan.code, presets.entry)
+    assert needs is not None, "a stack would overflow"
+    assert not needs.data >> len(presets.stack) and not needs.returns, "the code would read junk from a stack"
+    assert needs.a <= (presets.a is not None) and needs.b <= (presets.b is not None), "A or B is not set"
 
 
 def _assemble(plan: Schedule) -> CoreCode:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from chlorophyll.f18a.code import Code, Instruction, Label
+from chlorophyll.f18a.steps import LOOP_TURNS
 from simulator.isa import Opcode
 
 _TESTS = (Opcode.IF, Opcode.MINUS_IF)
@@ -23,12 +24,31 @@ def is_jump(item: Instruction | Label) -> bool:
     return isinstance(item, Instruction) and item.opcode is Opcode.JUMP
 
 
+def _is_return(item: Instruction | Label) -> bool:
+    return isinstance(item, Instruction) and item.opcode is Opcode.RETURN
+
+
 def target_of(item: Instruction | Label) -> Label | None:
     return item.operand if isinstance(item, Instruction) and isinstance(item.operand, Label) else None
 
 
 def falls_through(item: Instruction | Label) -> bool:
     return isinstance(item, Label) or item.opcode not in (Opcode.JUMP, Opcode.RETURN)
+
+
+def weights(code: Code) -> list[float]:
+    """A guess at how often each item runs, from the loops around it."""
+    seen: dict[Label, int] = {}
+    loops: dict[int, int] = {}  # first index -> last
+    for index, item in enumerate(code):
+        if isinstance(item, Label):
+            seen[item] = index
+        elif item.opcode is not Opcode.CALL and (target := target_of(item)) and target in seen:
+            loops[seen[target]] = index
+    runs = [1.0] * len(code)
+    for first, last in loops.items():
+        runs[first : last + 1] = [count * LOOP_TURNS for count in runs[first : last + 1]]
+    return runs
 
 
 def _rotate_loops(code: Code) -> Code:
@@ -78,6 +98,8 @@ def _thread_jumps(code: Code) -> Code:
             landing = code[following[target]] if following[target] < len(code) else target
             if is_jump(landing) and target_of(landing):
                 item = replace(item, operand=target_of(landing))
+            if item.opcode is Opcode.CALL and _is_return(code[index + 1]):
+                item = replace(item, opcode=Opcode.JUMP)
         threaded.append(item)
     return threaded
 
@@ -87,7 +109,7 @@ def _drop_unused(code: Code, entries: Collection[Label]) -> Code:
     named = {*entries, *map(target_of, code)}
     kept: Code = []
     for item in code:
-        unreached = is_jump(item) and kept and not falls_through(kept[-1])
+        unreached = not falls_through(item) and kept and not falls_through(kept[-1])
         if item in named if isinstance(item, Label) else not unreached:
             kept.append(item)
     return kept

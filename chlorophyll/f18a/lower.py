@@ -4,11 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from chlorophyll.f18a.forms import OWN_PORT
-from chlorophyll.f18a.steps import PORT, ZERO, Body, Do, Step, completes, constant, number_of
+from chlorophyll.f18a.steps import LOOP_TURNS, PORT, ZERO, Body, Do, Step, completes, constant, number_of
 from chlorophyll.ir.nodes import Array, Block, Kind, Op, Operand, Test, Value
 from simulator.isa import PORTS
 
-LOOP_TURNS = 8  # assumed of a loop whose count is not known
 ENDLESS_TURNS = 1000
 BRANCH_TESTS = (Test.ZERO, Test.NONNEGATIVE)  # what `if` and `-if` jump on
 

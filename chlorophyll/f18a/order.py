@@ -12,7 +12,7 @@ from chlorophyll.f18a.steps import PORT, Body, Do, Step, joins
 
 def prune(body: Body) -> None:
     needs: dict[int, list[int]] = defaultdict(list)
-    pending: list[int] = []
+    pending = list(body.yields)
     for step in body.walk():
         for names, values in joins(step):
             for name, value in zip(names, values, strict=True):

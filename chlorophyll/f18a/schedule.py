@@ -24,7 +24,6 @@ class Schedule:
     data: tuple[tuple[int, Span], ...]  # the words at the start of RAM
     code: Code  # follows them, and starts at `presets.entry`
     presets: Presets
-    runs: Mapping[Span, float]  # a guess at how often the code of each place in the source runs
     pressure: int  # the most values that were live at once, before any was spilled
 
 
@@ -75,10 +74,7 @@ def schedule(block: Block, halt_port: str, effort: Effort, limit: int) -> Schedu
     if body.ends():
         code.append(Instruction(Opcode.JUMP, PORTS[halt_port]))
     presets, code = take_presets(straighten(code))
-    runs: dict[Span, float] = {}
-    for step in body.walk():
-        runs[step.span] = max(step.runs, runs.get(step.span, 0))
-    return Schedule(tuple(memory.data), code, presets, runs, most)
+    return Schedule(tuple(memory.data), code, presets, most)
 
 
 def prepare(block: Block, addresses: Addresses, fresh: Iterator[int]) -> Body:

@@ -26,7 +26,7 @@ class _Shuffle(NamedTuple):
 @cache
 def _table() -> dict[int, list[_Shuffle]]:
     """Shuffles, shortest first, by the cell that ends on top; all of them under JUNK."""
-    found = {_WINDOW: ()}  # type: dict[State, Moves]
+    found: dict[State, Moves] = {_WINDOW: ()}
     frontier = [_WINDOW]
     for _ in range(LONGEST):
         reached = []
