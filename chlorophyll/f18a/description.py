@@ -4,9 +4,10 @@ The cells are the ten of the data stack from T down, the nine of the return stac
 B is taken to hold a whole word, which can only make two addresses look different when they are not.
 """
 
+from chlorophyll.f18a.cost import NEW_WORD, Pen, price
 from chlorophyll.superopt.machine import FIRST_RESULT, OPERAND, SECOND_RESULT, Machine, Operation, Word
 from simulator import meaning
-from simulator.isa import ALU_PS, FETCH_PS, MEMORY_PS, PORT_BIT, Opcode
+from simulator.isa import OPCODES, PORT_BIT, WORD_BITS, Opcode
 
 DATA, RETURNS = tuple(range(10)), tuple(range(10, 19))
 T, S, R, A, B = DATA[0], DATA[1], RETURNS[0], 19, 20
@@ -15,12 +16,11 @@ ALL_CELLS = (1 << B + 1) - 1
 SHIFT_LEFT, SHIFT_RIGHT, NOT, ADD, AND, XOR, STEP_T, STEP_A, INCREMENT = range(9)  # formulas
 READ, WRITE, READ_VARIABLE, WRITE_VARIABLE = range(1, 5)  # effects
 
-# A cost is slots plus time, the time in units of one ALU opcode with its share of a fetch.
-SLOT_PS = ALU_PS + FETCH_PS[0] // 4
-ALU_COST = 1 + 1
-SUM_COST = 2 * ALU_COST  # with the `.` that settles it
-ACCESS_COST = 1 + round((MEMORY_PS + sum(FETCH_PS) / 4 - FETCH_PS[0] * 3 / 4) / SLOT_PS)
-LITERAL_COST = ACCESS_COST + 4
+LABEL, BRANCH, CUT = range(3)  # what follows a fragment; a CUT is in the middle of a long block
+
+# A cost is time in tenths of a nanosecond, plus as much for each slot as the quickest slot takes.
+SLOT_COST = 17
+OPCODE_COST = 1  # prefers padding to an opcode, since a later rewrite may then save the whole word
 
 
 def increment(a: Word) -> Word:
@@ -65,57 +65,81 @@ def popped(stack: tuple[int, ...] = DATA) -> tuple[int, ...]:
 
 
 def _move(opcode: Opcode, new: tuple[int, ...]) -> Operation:
-    return Operation(opcode.mnemonic, ALU_COST, new)
+    return Operation(opcode.mnemonic, new)
 
 
 def _unary(opcode: Opcode, formula: int) -> Operation:
-    return Operation(opcode.mnemonic, ALU_COST, sources((FIRST_RESULT, *DATA[1:])), (formula,), (T,))
+    return Operation(opcode.mnemonic, sources((FIRST_RESULT, *DATA[1:])), (formula,), (T,))
 
 
-def _binary(opcode: Opcode, formula: int, cost: int = ALU_COST) -> Operation:
+def _binary(opcode: Opcode, formula: int) -> Operation:
     new = sources((FIRST_RESULT, *popped()[1:]))
-    return Operation(opcode.mnemonic, cost, new, (formula,), (S, T), cancels=formula == XOR)
+    return Operation(opcode.mnemonic, new, (formula,), (S, T), cancels=formula == XOR)
 
 
 def _access(opcode: Opcode, effect: int, address: int, steps_a: bool = False) -> Operation:
     data, shows = (pushed(OPERAND), (address,)) if effect == READ else (popped(), (address, T))
     new, formulas = (sources(data, a=FIRST_RESULT), (INCREMENT,)) if steps_a else (sources(data), ())
-    return Operation(opcode.mnemonic, ACCESS_COST, new, formulas, (A,), effect, shows)
+    return Operation(opcode.mnemonic, new, formulas, (A,), effect, shows)
 
 
 VARIABLE = "@p variable"  # the name of the `@p` whose word is a variable; the others are named by mnemonic
 
-F18A = Machine(
-    "f18a",
-    18,
-    (
-        _move(Opcode.DUP, sources(pushed(T))),
-        _move(Opcode.DROP, sources(popped())),
-        _move(Opcode.OVER, sources(pushed(S))),
-        _move(Opcode.PUSH, sources(popped(), pushed(T, RETURNS))),
-        _move(Opcode.POP, sources(pushed(R), popped(RETURNS))),
-        _move(Opcode.A, sources(pushed(A))),
-        _move(Opcode.SET_A, sources(popped(), a=T)),
-        _move(Opcode.SET_B, sources(popped(), b=T)),
-        _unary(Opcode.SHIFT_LEFT, SHIFT_LEFT),
-        _unary(Opcode.SHIFT_RIGHT, SHIFT_RIGHT),
-        _unary(Opcode.NOT, NOT),
-        _binary(Opcode.AND, AND),
-        _binary(Opcode.XOR, XOR),
-        _binary(Opcode.ADD, ADD, SUM_COST),
-        Operation(
-            "+*", SUM_COST, sources((FIRST_RESULT, *DATA[1:]), a=SECOND_RESULT), (STEP_T, STEP_A), (S, T, A)
-        ),
-        Operation("@p", LITERAL_COST, sources(pushed(OPERAND))),
-        Operation(VARIABLE, LITERAL_COST, sources(pushed(OPERAND)), effect=READ_VARIABLE),
-        Operation("!p", LITERAL_COST, sources(popped()), effect=WRITE_VARIABLE, shows=(T,)),
-        _access(Opcode.FETCH_B, READ, B),
-        _access(Opcode.FETCH, READ, A),
-        _access(Opcode.FETCH_PLUS, READ, A, steps_a=True),
-        _access(Opcode.STORE_B, WRITE, B),
-        _access(Opcode.STORE, WRITE, A),
-        _access(Opcode.STORE_PLUS, WRITE, A, steps_a=True),
-    ),
-    compute,
-    (*meaning.UNARY.values(), *meaning.BINARY.values(), meaning.multiply_step, increment),
+OPERATIONS = (
+    _move(Opcode.DUP, sources(pushed(T))),
+    _move(Opcode.DROP, sources(popped())),
+    _move(Opcode.OVER, sources(pushed(S))),
+    _move(Opcode.PUSH, sources(popped(), pushed(T, RETURNS))),
+    _move(Opcode.POP, sources(pushed(R), popped(RETURNS))),
+    _move(Opcode.A, sources(pushed(A))),
+    _move(Opcode.SET_A, sources(popped(), a=T)),
+    _move(Opcode.SET_B, sources(popped(), b=T)),
+    _unary(Opcode.SHIFT_LEFT, SHIFT_LEFT),
+    _unary(Opcode.SHIFT_RIGHT, SHIFT_RIGHT),
+    _unary(Opcode.NOT, NOT),
+    _binary(Opcode.AND, AND),
+    _binary(Opcode.XOR, XOR),
+    _binary(Opcode.ADD, ADD),
+    Operation("+*", sources((FIRST_RESULT, *DATA[1:]), a=SECOND_RESULT), (STEP_T, STEP_A), (S, T, A)),
+    Operation("@p", sources(pushed(OPERAND))),
+    Operation(VARIABLE, sources(pushed(OPERAND)), effect=READ_VARIABLE),
+    Operation("!p", sources(popped()), effect=WRITE_VARIABLE, shows=(T,)),
+    _access(Opcode.FETCH_B, READ, B),
+    _access(Opcode.FETCH, READ, A),
+    _access(Opcode.FETCH_PLUS, READ, A, steps_a=True),
+    _access(Opcode.STORE_B, WRITE, B),
+    _access(Opcode.STORE, WRITE, A),
+    _access(Opcode.STORE_PLUS, WRITE, A, steps_a=True),
 )
+
+
+def opcode_of(operation: Operation) -> Opcode:
+    return Opcode.FETCH_P if operation.name == VARIABLE else OPCODES[operation.name]
+
+
+def _cost(move: int, pen: Pen) -> tuple[int, Pen]:
+    slots, time, after = price((move,), pen)
+    return slots * SLOT_COST + round(time * 10) + OPCODE_COST, after
+
+
+def _ending_costs(pen: Pen) -> tuple[int, int, int]:
+    """For LABEL, BRANCH and CUT."""
+    padding, branch = _cost(NEW_WORD, pen)[0], _cost(Opcode.JUMP, pen)[0]
+    if pen.slot == 2:  # about half of these fall short of their targets, and move to the next word
+        branch = (branch + padding + _cost(Opcode.JUMP, Pen())[0]) // 2
+    return padding, branch, 0
+
+
+def _describe() -> Machine:
+    """A phase is one of the packer's pens."""
+    pens, costs = [Pen()], []
+    for pen in pens:
+        row = [_cost(opcode_of(operation), pen) for operation in OPERATIONS]
+        pens += dict.fromkeys(after for _, after in row if after not in pens)
+        costs.append(tuple((cost, pens.index(after)) for cost, after in row))
+    endings = tuple(zip(*map(_ending_costs, pens), strict=True))
+    meanings = (*meaning.UNARY.values(), *meaning.BINARY.values(), meaning.multiply_step, increment)
+    return Machine(WORD_BITS, OPERATIONS, tuple(costs), endings, compute, meanings)
+
+
+F18A = _describe()

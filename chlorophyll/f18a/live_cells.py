@@ -14,11 +14,11 @@ from simulator.isa import PORTS, Opcode
 NUMBERS = {operation.name: number for number, operation in enumerate(F18A.operations)}
 
 # What a branch does to the cells on its way along one edge.
-GO = Operation("go", 0, sources())
-TEST_T = Operation("test T", 0, sources(), shows=(T,))
-COUNT_R = Operation("count R down", 0, sources(), shows=(R,))
-POP_R = Operation("pop R", 0, sources(returns=popped(RETURNS)), shows=(R,))
-PUSH_P = Operation("push P", 0, sources(returns=pushed(OPERAND, RETURNS)))
+GO = Operation("go", sources())
+TEST_T = Operation("test T", sources(), shows=(T,))
+COUNT_R = Operation("count R down", sources(), shows=(R,))
+POP_R = Operation("pop R", sources(returns=popped(RETURNS)), shows=(R,))
+PUSH_P = Operation("push P", sources(returns=pushed(OPERAND, RETURNS)))
 
 
 @dataclass(eq=False)

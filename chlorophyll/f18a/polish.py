@@ -8,13 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from chlorophyll.f18a.code import Address, Code, Instruction
-from chlorophyll.f18a.description import F18A, VARIABLE
+from chlorophyll.f18a.description import BRANCH, CUT, F18A, LABEL, opcode_of
 from chlorophyll.f18a.live_cells import Block, find_live_cells, operation_number, split_blocks
 from chlorophyll.superopt.budget import BUDGETS
 from chlorophyll.superopt.cache import default_folder
-from chlorophyll.superopt.machine import Cells, Liveness, Rewrite, Step, Steps
-from chlorophyll.superopt.optimizer import LONGEST, Fragment, Optimizer
-from simulator.isa import MASK, OPCODES, Opcode, port_names
+from chlorophyll.superopt.machine import Cells, Fragment, Liveness, Rewrite, Step, Steps
+from chlorophyll.superopt.optimizer import LONGEST, Optimizer
+from simulator.isa import MASK, Opcode, port_names
 
 
 class Polisher:
@@ -35,7 +35,9 @@ class Polisher:
         # The body of a `unext` loop has to fit one word, which the cost of a rewrite does not know.
         pieces = {block: self._cut(block) for block in blocks if block.ending != Opcode.UNEXT}
         every_piece = [piece for group in pieces.values() for piece in group]
-        answers = self.optimizer.improve([Fragment(piece.steps, piece.live) for piece in every_piece])
+        answers = self.optimizer.improve(
+            [Fragment(piece.steps, piece.live, piece.ending) for piece in every_piece]
+        )
         for piece, rewrites in zip(every_piece, answers, strict=True):
             for rewrite in rewrites:
                 piece.apply(rewrite)
@@ -44,10 +46,12 @@ class Polisher:
         return [item for block in blocks for item in (*block.labels, *block.body, block.last) if item]
 
     def _cut(self, block: Block) -> list["_Piece"]:
-        pieces, live = [], block.live_out
+        # A jump to a port or to ROM has to start a word, as if it had a label.
+        near = block.last is not None and not isinstance(block.last.operand, int)
+        pieces, live, ending = [], block.live_out, BRANCH if near else LABEL
         for start in reversed(range(0, len(block.body), LONGEST)):
-            pieces.append(_Piece(block.body[start : start + LONGEST], live))
-            live = self._liveness.along(pieces[-1].steps, live)[0]
+            pieces.append(_Piece(block.body[start : start + LONGEST], live, ending))
+            live, ending = self._liveness.along(pieces[-1].steps, live)[0], CUT
         return pieces[::-1]
 
 
@@ -58,8 +62,8 @@ class _Piece:
     where it lies on the chip is then searched once.
     """
 
-    def __init__(self, instructions: list[Instruction], live: Cells) -> None:
-        self.instructions, self.live = instructions, live
+    def __init__(self, instructions: list[Instruction], live: Cells, ending: int) -> None:
+        self.instructions, self.live, self.ending = instructions, live, ending
         self._unknowns: list[Instruction] = []
         self._symbols: dict[object, int] = {}
         following = [*(instruction.opcode for instruction in instructions[1:]), None]
@@ -68,7 +72,7 @@ class _Piece:
     def apply(self, rewrite: Rewrite) -> None:
         window = slice(rewrite.start, rewrite.end)
         old = list(zip(self.steps[window], self.instructions[window], strict=True))
-        new, span = [], old[0][1].span
+        new, span = [], self.instructions[rewrite.start].span
         for step in rewrite.steps:
             span = next((instruction.span for same, instruction in old if same == step), span)
             new.append(replace(self._instruction(step), span=span))
@@ -96,8 +100,7 @@ class _Piece:
         return -len(self._unknowns)
 
     def _instruction(self, step: Step) -> Instruction:
-        name = F18A.operations[step.operation].name
-        opcode = Opcode.FETCH_P if name == VARIABLE else OPCODES[name]
+        opcode = opcode_of(F18A.operations[step.operation])
         if step.operand < 0:
             return replace(self._unknowns[~step.operand], opcode=opcode)
         return Instruction(opcode, step.operand if opcode == Opcode.FETCH_P else None)

@@ -4,6 +4,9 @@ A machine's state is a row of cells, each one word wide. An operation computes a
 says where every cell's new value comes from. Memory and ports are not state: an access is an
 *effect*, which shows some cells to the outside and may bring back an unknown word. Two pieces of code
 are equivalent if they have the same effects in the same order and agree on the cells that are live.
+
+What an operation costs may depend on where it falls, such as on its slot in a word. That is its *phase*.
+Code starts in phase 0, and a table gives each operation's cost and the phase after it.
 """
 
 from collections.abc import Callable, Sequence
@@ -22,7 +25,6 @@ NO_EFFECT = 0
 @dataclass(frozen=True)
 class Operation:
     name: str
-    cost: int
     sources: tuple[int, ...]  # for each cell, where its new value comes from
     formulas: tuple[int, ...] = ()  # at most two, giving FIRST_RESULT and SECOND_RESULT
     inputs: tuple[int, ...] = ()  # the cells, at most three, that the formulas are given
@@ -57,6 +59,14 @@ class Step(NamedTuple):
 Steps: TypeAlias = tuple[Step, ...]
 
 
+class Fragment(NamedTuple):
+    """Code with no branch, its unknowns numbered from -1 down."""
+
+    code: Steps
+    live: Cells  # after it
+    ending: int
+
+
 class Rewrite(NamedTuple):
     """Puts `steps` in the place of `code[start:end]`."""
 
@@ -70,18 +80,16 @@ class Rewrite(NamedTuple):
 
 @dataclass(frozen=True)
 class Machine:
-    name: str
     bits: int
     operations: tuple[Operation, ...]
+    costs: tuple[tuple[tuple[int, int], ...], ...]  # by phase and operation: the cost and the next phase
+    endings: tuple[tuple[int, ...], ...]  # by way of ending and phase: what it costs to stop there
     compute: Callable[[int, Word, Word, Word], Word]  # a formula's value: on ints, under Numba and on Z3
     meanings: tuple[Callable[..., Word], ...]  # the functions that `compute` calls
 
     @property
     def cells(self) -> int:
         return len(self.operations[0].sources)
-
-    def cost(self, code: Steps) -> int:
-        return sum(self.operations[step.operation].cost for step in code)
 
     def run(
         self, code: Steps, state: Sequence[Word], value_of: Callable[[int], Word]

@@ -3,13 +3,14 @@
 Z3 and Numba are loaded on first use, so a build that finds every answer in the cache never loads Numba.
 """
 
+import hashlib
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from chlorophyll.superopt.budget import Budget
 from chlorophyll.superopt.cache import Cache
-from chlorophyll.superopt.machine import Cells, Liveness, Machine, Rewrite, Steps
+from chlorophyll.superopt.machine import Fragment, Liveness, Machine, Rewrite
 
 if TYPE_CHECKING:
     from chlorophyll.superopt.prover import Prover
@@ -20,16 +21,11 @@ LONGEST = 96  # steps in a fragment, which bounds the prefix that each proof has
 LOOK_BACK = 3  # steps before a rewrite that are searched again, since it may have opened a way
 
 
-class Fragment(NamedTuple):
-    """At most LONGEST steps with no branch, their unknowns numbered from -1 down, and what is live after."""
-
-    code: Steps
-    live: Cells
-
-
 class Optimizer:
     def __init__(self, machine: Machine, budget: Budget, cache_folder: Path) -> None:
         self._machine, self._budget = machine, budget
+        description = repr((machine.bits, machine.operations, machine.costs, machine.endings))
+        self._setting = f"{SEARCH_VERSION} {budget} {hashlib.sha256(description.encode()).hexdigest()}"
         self._cache = Cache(cache_folder)
         self._liveness = Liveness(machine)
         self._answers: dict[Fragment, list[Rewrite]] = {}
@@ -38,7 +34,7 @@ class Optimizer:
         self.refuted = 0  # candidates that passed the tests but not the prover
 
     def improve(self, fragments: list[Fragment]) -> list[list[Rewrite]]:
-        """For each fragment, proved rewrites to apply one after another."""
+        """For each fragment of at most LONGEST steps, proved rewrites to apply one after another."""
         new = {self._question(fragment): fragment for fragment in fragments if fragment not in self._answers}
         stored = self._cache.load(list(new)) if new else {}
         found = {}
@@ -53,7 +49,7 @@ class Optimizer:
 
     def _question(self, fragment: Fragment) -> str:
         code = [tuple(step) for step in fragment.code]
-        return f"{SEARCH_VERSION} {self._machine.name} {self._budget} {fragment.live} {code}"
+        return f"{self._setting} {fragment.live} {fragment.ending} {code}"
 
     def _holds(self, fragment: Fragment, rewrites: list[Rewrite]) -> bool:
         """Proves stored rewrites again: no file is trusted with the meaning of a program."""
@@ -72,7 +68,7 @@ class Optimizer:
         live = self._liveness.along(code, fragment.live)
         rewrites: list[Rewrite] = []
         counterexamples: list[dict[int, int]] = []
-        while proposal := self._search.propose(code, live, first, counterexamples):
+        while proposal := self._search.propose(code, live, fragment.ending, first, counterexamples):
             rewrite, earliest = proposal
             verdict = self._prover.check(code, rewrite, live[rewrite.end])
             self.proved += verdict.proved

@@ -25,12 +25,16 @@ class Prover:
 
     def check(self, code: Steps, rewrite: Rewrite, live: Cells) -> Verdict:
         """Compares the window with its replacement, in every state that the code before them can leave."""
-        run = self._machine.run
+        run, operations = self._machine.run, self._machine.operations
         state, _ = run(code[: rewrite.start], self._cells, self._value_of)
         old, old_effects = run(code[rewrite.start : rewrite.end], state, self._value_of)
         new, new_effects = run(rewrite.steps, state, self._value_of)
         if [effect[:2] for effect in old_effects] != [effect[:2] for effect in new_effects]:
             return Verdict(False)
+        if {step.operand for step in rewrite.steps if not operations[step.operation].effect} & {
+            step.operand for step in code if operations[step.operation].effect
+        }:
+            return Verdict(False)  # no literal can stand for a word that is read
         pairs = [(old[cell], new[cell]) for cell in range(len(old)) if live >> cell & 1]
         for (_, _, old_shown), (_, _, new_shown) in zip(old_effects, new_effects, strict=True):
             pairs += zip(old_shown, new_shown, strict=True)
@@ -40,9 +44,8 @@ class Prover:
 
     def _solve(self, difference: z3.BoolRef) -> Verdict:
         # In a shared context, the work spent and the model found would depend on earlier questions.
-        context = z3.Context()
-        solver = z3.Then("simplify", "bit-blast", "sat", ctx=context).solver()
-        solver.set(rlimit=self._resource_limit)
+        context = z3.Context(rlimit=self._resource_limit)
+        solver = z3.SolverFor("QF_FD", ctx=context)  # straight to SAT, and the quickest to start
         solver.add(difference.translate(context))
         answer = solver.check()
         if answer != z3.sat:

@@ -9,7 +9,7 @@ from simulator.run import simulate
 
 NODE, PORT = 0, "left"  # a port that faces outward
 DATA = 62  # two words of RAM that code does not reach
-MOVES = "dup drop over push pop a a! 2* 2/ - and or + +*".split()
+MOVES = ["dup", "drop", "over", "push", "pop", "a", "a!", "2*", "2/", "-", "and", "or", "+", "+*"]
 IDIOMS = [
     "dup drop",
     "push pop",

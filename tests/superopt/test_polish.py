@@ -1,9 +1,15 @@
+from dataclasses import replace
+
 import pytest
 
+from chlorophyll.f18a import compile_core
 from chlorophyll.f18a.code import Instruction, Label
+from chlorophyll.f18a.pack import pack
 from chlorophyll.f18a.polish import Polisher
 from chlorophyll.source import Span
-from simulator.isa import Opcode
+from simulator.isa import RAM_WORDS, Opcode, Timing
+from tests.f18a import bench
+from tests.f18a.random_cores import random_core, random_input
 from tests.superopt.forth import parse, show
 from tests.superopt.random_code import random_text, run
 
@@ -18,9 +24,10 @@ def in_loop(polish, text):
     return show(polish(parse(f"top: {text} jump>top"))).removeprefix("top: ").removesuffix(" jump>top")
 
 
-def slots(text):
-    sizes = {Opcode.FETCH_P: 5, Opcode.ADD: 2, Opcode.MULTIPLY_STEP: 2}
-    return sum(sizes.get(item.opcode, 1) for item in parse(text))
+def cost(text):
+    """The words and the time of a loop, once it is packed."""
+    packed = pack(parse(f"top: {text} jump>top"))
+    return packed.end, sum(Timing().of_word(word.opcodes) for word in packed.words)
 
 
 @pytest.mark.parametrize(
@@ -31,7 +38,7 @@ def slots(text):
         ("@b @b @b a! push push a pop or pop or !b", "@b @b or @b or !b"),
         ("@b 5 + 7 + !b", "@b 12 + !b"),
         ("@b dup 1 - 1 + + and !b", "@b dup -1 + and !b"),
-        ("0 !b", "dup or !b"),  # the junk in T is not needed
+        ("@b !b 0 !b", "@b !b dup or !b"),  # the junk in T is not needed
         ("@b @b push drop pop !b", "@b @b !b"),  # nor need junk be dropped
         ("@b 255 and 2/ 255 and !b", "@b 255 and 2/ !b"),  # the prefix has cleared those bits
         ("&x a! @ 2* &x a! !", "&x a! @ 2* !"),
@@ -40,7 +47,7 @@ def slots(text):
     ],
 )
 def test_finds_known_shortenings(polish, before, after):
-    assert slots(in_loop(polish, before)) <= slots(after)
+    assert cost(in_loop(polish, before)) <= cost(after) < cost(before)
 
 
 @pytest.mark.parametrize(
@@ -110,3 +117,23 @@ def test_random_code_behaves_the_same(polish, seed):
     polished = polish(code)
     for junk in range(3):
         assert run(polished, junk) == run(code, junk), show(polished)
+
+
+def test_more_effort_finds_more(polish, tmp_path):
+    choose = (
+        "@b @b @b a! over and over - a and or !b !b"  # each bit from one word or another, as a third says
+    )
+    assert cost(in_loop(Polisher(2, tmp_path), choose)) < cost(in_loop(polish, choose))
+
+
+@pytest.mark.parametrize("goal", ["time", "size"])
+def test_the_back_ends_code_does_the_same_and_gets_smaller(polish, goal):
+    saved = 0
+    for seed in range(30):
+        block, words = random_core(seed, 4 + seed % 12), random_input(seed)
+        core = compile_core(block, "right", goal, polish)
+        saved += len(compile_core(block, "right", goal).ram) - len(core.ram)
+        if len(core.ram) <= RAM_WORDS:
+            node = replace(bench.node_of(core), rest=None)
+            assert list(bench.run(node, words, seed).output) == bench.expected(block, words), seed
+    assert saved > 0
