@@ -1,6 +1,8 @@
 """The `chlorsim` command. `chlorc run` shares its options and its way of showing a run."""
 
 import argparse
+import atexit
+import gc
 import json
 import os
 import sys
@@ -16,6 +18,8 @@ from simulator.limits import MAX_STEPS
 from simulator.result import Result, RunFault
 from simulator.rom import Rom, load_rom
 from simulator.words import read_words
+
+PRINTED_AT_ONCE = 1 << 16
 
 
 def add_run_options(parser: argparse.ArgumentParser) -> None:
@@ -43,6 +47,7 @@ def run_and_print(image: Image, options: argparse.Namespace, rom: Rom | None = N
     words = read_words(options.input) if image.input or options.input else []
     from simulator.run import simulate  # Numba is slow to import, so bad files are refused first
 
+    atexit.register(gc.freeze)  # collecting Numba's objects at exit would take a quarter of a short run
     try:
         result = simulate(image, words, rom=rom, max_steps=options.max_steps)
     except RunFault as fault:
@@ -52,7 +57,8 @@ def run_and_print(image: Image, options: argparse.Namespace, rom: Rom | None = N
 
 
 def print_words(words: Sequence[int]) -> None:
-    _print("".join(f"{word}\n" for word in words))
+    for start in range(0, len(words), PRINTED_AT_ONCE):
+        _print("".join(f"{word}\n" for word in words[start : start + PRINTED_AT_ONCE]))
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,6 +1,7 @@
 """An image: all that the boot stream loads into a chip, and where the host's streams attach."""
 
 import json
+import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -93,7 +94,7 @@ class Image:
 
 def load_image(path: str | Path) -> Image:
     """Reads an image file, or the one in a build folder."""
-    file = Path(path, IMAGE_FILE) if Path(path).is_dir() else Path(path)
+    file = Path(path, IMAGE_FILE) if os.path.isdir(path) else Path(path)
     return Image.from_json(read_text(file), str(file))
 
 

@@ -45,7 +45,7 @@ def add_with_carry(s: Word, t: Word, carry: Word) -> tuple[Word, Word]:
 
 def multiply_step(s: Word, t: Word, a: Word) -> tuple[Word, Word]:
     """`+*`: the new T and A. The sum has 19 bits, so each side is halved before they are added."""
-    addend = s & -(a & 1)
+    addend = s & MASK + (~a & 1)  # not `s & -(a & 1)`, of which LLVM makes a branch
     half_sum = (t >> 1 | t & SIGN) + (addend >> 1 | addend & SIGN) + (t & addend & 1)
     return half_sum & MASK, a >> 1 & SIGN - 1 | ((t ^ addend) & 1) << WORD_BITS - 1
 

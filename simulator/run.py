@@ -61,7 +61,8 @@ def _run(machine: Machine, image: Image, max_steps: int) -> tuple[list[int], int
         steps, written = int(cores["steps"].sum()), written + count
     output, clocks = np.concatenate(stretches, axis=1)
     in_time = clocks <= _fault_clocks(cores).min(initial=NEVER)
-    return signed(output[in_time]).tolist(), int(clocks[in_time].max(initial=0))  # type: ignore[attr-defined]
+    signed_output: Array = signed(output[in_time])
+    return signed_output.tolist(), int(clocks[in_time].max(initial=0))
 
 
 def _fault_clocks(cores: Array) -> Array:

@@ -33,6 +33,8 @@ def parse_words(text: str, place: str = "input") -> list[int]:
 
 def read_words(path: str | Path | None) -> list[int]:
     """The words of a file, or of standard input if there is no path."""
-    if path is None:
-        return parse_words(decode_text(sys.stdin.buffer.read()), "<stdin>")
-    return parse_words(read_text(path), str(path))
+    if path is not None:
+        return parse_words(read_text(path), str(path))
+    if sys.stdin is None:
+        raise Fault("standard input is closed; give --input FILE")
+    return parse_words(decode_text(sys.stdin.buffer.read()), "<stdin>")
