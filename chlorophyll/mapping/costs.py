@@ -69,7 +69,9 @@ def _control_cost(op: Op) -> tuple[float, float]:
 
 def _block_cost(block: Block) -> tuple[float, float]:
     costs = [cost(op) for op in block.ops]
-    costs += [(_LITERAL_WORDS, _LITERAL_NS) if isinstance(x, int) else (MERGE_WORDS / 2, 2) for x in block.yields]
+    costs += [
+        (_LITERAL_WORDS, _LITERAL_NS) if isinstance(x, int) else (MERGE_WORDS / 2, 2) for x in block.yields
+    ]
     return sum(words for words, _ in costs), sum(ns for _, ns in costs)
 
 

@@ -12,11 +12,12 @@ instead, and the gateway sends it instructions.
 from dataclasses import dataclass
 from functools import cache
 
-from chlorophyll.f18a import CoreCode, compile_core
-from chlorophyll.ir import WORD, Array, Block, Builder, Kind, Operand, Test, Value
+from chlorophyll.f18a.code import Code, Label
+from chlorophyll.ir import WORD, Array, Builder, Kind, Operand, Value
+from chlorophyll.mapping.handwritten import Ram, endless_pair, parse, room_before
 from chlorophyll.mapping.result import Core, port_to
 from simulator.chip import Chip
-from simulator.isa import MASK, OPCODES, PORTS, RAM_WORDS, encode
+from simulator.isa import OPCODES, PORTS, RAM_WORDS, encode
 
 
 def _instruction(text: str) -> int:
@@ -26,6 +27,8 @@ def _instruction(text: str) -> int:
 READ = _instruction("@p a! @ !p")
 TAKE_INDEX_AND_VALUE = _instruction("@p a! @p")
 WRITE = _instruction("!")
+
+_WAIT = Label("wait")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -68,52 +71,38 @@ class Memory:
         """The banks, on a path of `banks` nodes that starts beside the gateway."""
         array, role = self.array, f"memory of {self.array.name}"
         ports = [port_to(chip, node, before) for before, node in zip([gateway, *chain], chain, strict=False)]
-        if self.executes_port:
-            words = [word & MASK for word in array.initial] + [0] * (array.size - len(array.initial))
-            return {chain[0]: Core(role, CoreCode.of_data(words, PORTS[ports[0]], array.span))}
-        cores, start = {}, 0
-        for node, near, far in zip(chain, ports, [*ports[1:], None], strict=True):
-            size = min(_room(self.writable, forwards=True), array.size - start) if far else array.size - start
-            share = Array(array.name, WORD, size, array.initial[start : start + size], span=array.span)
-            body = _bank(share, self.writable, near, far)
-            cores[node] = Core(role, compile_core(body, near, "size"), body)
-            start += size
+        words, cores = contents(array), {}
+        for node, near, far in zip(chain, ports, [*ports[1:], ""], strict=True):
+            ram, size = Ram(), _room(self.writable, forwards=True) if far else len(words)
+            ram.add_data(reversed(words[:size]) if far else words, array.span)
+            words = words[size:]
+            if self.executes_port:
+                cores[node] = Core(role, ram.core(p=PORTS[near], rest=PORTS[near]))
+                continue
+            wait = ram.add_code(_bank_code(self.writable, node == chain[0], forwards=bool(far)))[_WAIT]
+            cores[node] = Core(
+                role, ram.core(wait, wait + 1, near, endless_pair(size, PORTS[far]) if far else ())
+            )
         return cores
 
 
-def _bank(share: Array, writable: bool, near: str, far: str | None) -> Block:
-    code = Builder(share.span)
+def contents(array: Array) -> tuple[int, ...]:
+    return array.initial + (0,) * (array.size - len(array.initial))
 
-    def serve(index: Value) -> None:
-        code.emit(Kind.SEND, [code.value(Kind.LOAD, index, array=share)], port=near)
-        if writable:
-            code.emit(Kind.STORE, [index, code.value(Kind.RECV, port=near)], array=share)
 
-    def forward(index: Value) -> None:
-        code.emit(Kind.SEND, [index], port=far)
-        code.emit(Kind.SEND, [code.value(Kind.RECV, port=far)], port=near)
-        if writable:
-            code.emit(Kind.SEND, [code.value(Kind.RECV, port=near)], port=far)
+def _bank_code(writable: bool, is_first: bool, forwards: bool) -> Code:
+    """Between banks an index travels inverted.
 
-    def access() -> None:
-        index = code.value(Kind.RECV, port=near)
-        if far is None:
-            serve(index)
-        else:
-            onward = code.value(Kind.ADD, index, -share.size)
-            code.branch(Test.NEGATIVE, onward, lambda: serve(index), lambda: forward(onward))
-
-    code.loop([], access)
-    return Block(ops=tuple(code.ops))
+    A bank that forwards adds its size to that, and so holds its elements in reverse. If the sum is
+    still negative it goes on, and the far port takes the place of the element. The stack gives the
+    size and the far port in turn.
+    """
+    invert = "-" if is_first == forwards else ""
+    choose = "+ -if serve  over a! ! dup  serve: a! drop" if forwards else "a!"
+    return parse(f"wait: @b {invert} {choose} @ !b {'@b !' if writable else ''} jump wait", wait=_WAIT)
 
 
 @cache
 def _room(writable: bool, forwards: bool) -> int:
-    """The most elements that fit beside a bank's code, by the assembler's own count."""
-    size = RAM_WORDS - 1
-    while True:
-        body = _bank(Array("", WORD, size), writable, "right", "left" if forwards else None)
-        excess = len(compile_core(body, "right", "size").ram) - RAM_WORDS
-        if excess <= 0:
-            return size
-        size -= excess
+    """How many elements fit beside a bank's code."""
+    return min(room_before(_bank_code(writable, is_first, forwards)) for is_first in (False, True))

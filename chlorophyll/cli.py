@@ -1,0 +1,108 @@
+"""The `chlorc` command. Each stage is imported when it is needed, so that small jobs start quickly."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from chlorophyll.source import CompileError
+from simulator.cli import add_run_options, print_words, run_and_print
+from simulator.errors import Fault
+from simulator.words import read_words
+
+if TYPE_CHECKING:
+    from chlorophyll.driver import Build
+    from chlorophyll.ir import Program
+
+STAGES = ("front", "promote", "inline", "count", "unroll", "simplify", "words", "cores")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    command = words.pop(0) if words and words[0] in ("run", "eval") else "build"
+    options = _parser(command).parse_args(words)
+    try:
+        {"build": _build, "run": _run, "eval": _eval}[command](options)
+    except (CompileError, Fault) as error:
+        print(error if isinstance(error, CompileError) else f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _parser(command: str) -> argparse.ArgumentParser:
+    descriptions = {
+        "build": "Compiles a C program for the GA144. Also: `chlorc run`, `chlorc eval`.",
+        "run": "Compiles a program, simulates it and prints its output.",
+        "eval": "Runs a program on the reference interpreter, which reports run-time errors.",
+    }
+    name = "chlorc" if command == "build" else f"chlorc {command}"
+    parser = argparse.ArgumentParser(prog=name, description=descriptions[command])
+    add = parser.add_argument
+    add("source", type=Path, help="the program, such as app.cl")
+    add("-D", dest="defines", metavar="NAME[=VALUE]", action="append", default=[], help="define a macro")
+    if command == "eval":
+        add("--input", metavar="FILE", help="the input words (default: standard input)")
+        return parser
+    if command == "build":
+        add("-o", dest="folder", metavar="FOLDER", type=Path, default=Path("out"), help="(default: out)")
+    else:
+        add_run_options(parser)
+    add("--chip", metavar="NAME|FILE.toml", default="ga144", help="(default: ga144)")
+    add(
+        "--goal", choices=("time", "energy", "cores"), default="time", help="what to minimise (default: time)"
+    )
+    add(
+        "-O", dest="effort", type=int, choices=(0, 1, 2), default=1, help="superoptimizer effort (default: 1)"
+    )
+    add("--dump", metavar="STAGE", choices=STAGES, help=f"print the IR after one of: {', '.join(STAGES)}")
+    return parser
+
+
+def _read(options: argparse.Namespace) -> Program:
+    from chlorophyll.front import read_program
+
+    pairs = (text.partition("=") for text in options.defines)
+    return read_program(options.source, {name: value if equals else "1" for name, equals, value in pairs})
+
+
+def _compile(options: argparse.Namespace) -> Build:
+    from chlorophyll.driver import Options, build
+    from chlorophyll.ir.printer import show
+    from simulator.chip import load_chip
+
+    def dump(stage: str, heading: str, program: Program) -> None:
+        if stage == options.dump:
+            print(f"// {heading}\n{show(program)}")
+
+    return build(_read(options), Options(load_chip(options.chip), options.goal, options.effort), dump)
+
+
+def _build(options: argparse.Namespace) -> None:
+    from chlorophyll.report.folder import summarise, write_folder
+
+    built = _compile(options)
+    write_folder(options.folder, options.source, built)
+    print(summarise(built))
+
+
+def _run(options: argparse.Namespace) -> None:
+    run_and_print(_compile(options).image, options)
+
+
+def _eval(options: argparse.Namespace) -> None:
+    from chlorophyll.ir import Kind
+    from chlorophyll.ir.interpreter import outputs
+
+    program = _read(options)
+    reads = options.input or any(op.kind is Kind.IN for op in program.walk())
+    printed = []
+    try:
+        for word in outputs(program, read_words(options.input) if reads else []):
+            printed.append(word)
+    finally:
+        print_words(printed)

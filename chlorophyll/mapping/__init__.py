@@ -1,0 +1,1 @@
+"""Word-level IR -> one program per core: partition, place, route, order, project."""

@@ -1,0 +1,141 @@
+"""Keeps cores from running ahead of the input where that would show.
+
+Cores wait only for the values that they need. An output must still follow every earlier `in()`, and
+so must anything that could go wrong in a part of the program that the run never reaches: an index
+that may be out of bounds, a loop that may not end. Most such ops depend on the latest input anyway.
+Each of the others is made to wait for a mark, a dummy value that the input core sends once it has
+got that far.
+"""
+
+from dataclasses import dataclass, field, replace
+
+from chlorophyll.ir import Array, Block, Kind, Op, Operand, Program, Value
+from chlorophyll.opt.ranges import analyse
+
+
+@dataclass(frozen=True)
+class Gated:
+    body: Block
+    marks: set[Op]  # ops that belong on the input core, in their place among the INs
+    waits: dict[Op, Value]  # the mark that each op waits for
+
+
+def gate(program: Program) -> Gated:
+    gates = _Gates(program)
+    body, _ = gates.block(program.main, _Since(_Moment([], 0), everything=True))
+    return Gated(body, gates.marks, gates.waits)
+
+
+@dataclass
+class _Moment:
+    """The point in a block just after the latest input, where a mark would go."""
+
+    ops: list[Op]
+    position: int
+    mark: Value | None = None
+
+
+@dataclass
+class _Since:
+    """What is known to come after the latest input: values, and the cores of arrays and of the output."""
+
+    moment: _Moment
+    known: set[Value | Array | Kind] = field(default_factory=set)
+    everything: bool = False
+
+    def covers(self, *things: Operand | Array | Kind) -> bool:
+        return self.everything or any(thing in self.known for thing in things)
+
+
+def _reads_input(op: Op) -> bool:
+    return op.kind is Kind.IN or any(inner.kind is Kind.IN for block in op.blocks for inner in block.walk())
+
+
+class _Gates:
+    def __init__(self, program: Program) -> None:
+        self.ranges = analyse(program)
+        self.written = {op.array for op in program.walk() if op.kind is Kind.STORE}
+        self.marks: set[Op] = set()
+        self.waits: dict[Op, Value] = {}
+
+    def block(self, block: Block, since: _Since | None) -> tuple[Block, _Since]:
+        """`since` is None where the latest input may be that of a loop's previous turn."""
+        ops: list[Op] = []
+        since = since or _Since(_Moment(ops, 0))
+        may_spin = not any(op.kind is Kind.IN for op in block.ops)
+        for op in block.ops:
+            if _reads_input(op):
+                since = self.input(op, since, ops)
+            elif op.kind is Kind.EXIT:
+                self.exit(op, since, ops, may_spin)
+            elif op.blocks:
+                self.control(op, since, ops)
+            else:
+                self.plain(op, since, ops)
+        return replace(block, ops=tuple(ops)), since
+
+    def input(self, op: Op, since: _Since, ops: list[Op]) -> _Since:
+        inner = [self.block(arm, _entering(op, since) if op.kind is Kind.IF else None) for arm in op.blocks]
+        ops.append(replace(op, blocks=tuple(block for block, _ in inner)) if inner else op)
+        after = _Since(_Moment(ops, len(ops)))
+        if op.kind is not Kind.LOOP:
+            for i, result in enumerate(op.results):
+                if all(end.covers(block.yields[i]) for block, end in inner):
+                    after.known.add(result)
+        return after
+
+    def exit(self, op: Op, since: _Since, ops: list[Op], may_spin: bool) -> None:
+        if may_spin and not since.covers(op.args[0]):
+            copy = Op(Kind.COPY, op.args[:1], (Value(),), span=op.span)
+            self.wait(copy, since)
+            ops.append(copy)
+            op = replace(op, args=(*copy.results, *op.args[1:]))
+            since.known.update(copy.results)
+        since.everything = since.covers(op.args[0])
+        ops.append(op)
+
+    def control(self, op: Op, since: _Since, ops: list[Op]) -> None:
+        inner = [self.block(block, _entering(op, since)) for block in op.blocks]
+        ops.append(replace(op, blocks=tuple(block for block, _ in inner)))
+        for i, result in enumerate(op.results):
+            if op.kind is Kind.LOOP or all(end.covers(block.yields[i]) for block, end in inner):
+                since.known.add(result)
+
+    def plain(self, op: Op, since: _Since, ops: list[Op]) -> None:
+        # A table that is only read may be copied to several cores, so it has no one core to speak of.
+        home = [op.array] if op.array and op.array in self.written else []
+        core: list[Array | Kind] = [Kind.OUT] if op.kind is Kind.OUT else [*home]
+        covered = since.covers(*op.args, *core)
+        if not covered and (op.kind is Kind.OUT or self.may_stray(op)):
+            self.wait(op, since)
+            covered = True
+        if covered:
+            since.known.update(op.results, core)
+        ops.append(op)
+
+    def may_stray(self, op: Op) -> bool:
+        if op.kind in (Kind.SHL, Kind.SHR):
+            return self.ranges.at(op, op.args[1]).low < 0
+        if op.array is None:
+            return False
+        index = self.ranges.at(op, op.args[0])
+        return index.low < 0 or index.high >= op.array.size
+
+    def wait(self, op: Op, since: _Since) -> None:
+        moment = since.moment
+        if moment.mark is None:
+            moment.mark = Value(name="mark")
+            mark = Op(Kind.COPY, (0,), (moment.mark,), span=op.span)
+            moment.ops.insert(moment.position, mark)
+            self.marks.add(mark)
+        self.waits[op] = moment.mark
+
+
+def _entering(op: Op, since: _Since) -> _Since:
+    """No core enters an IF or a REPEAT before it has the first argument."""
+    steered = op.kind is not Kind.LOOP and since.covers(op.args[0])
+    inner = _Since(since.moment, set(since.known), since.everything or steered)
+    params = op.blocks[0].params
+    starts = op.args[len(op.args) - len(params) :]
+    inner.known.update(param for param, start in zip(params, starts, strict=True) if since.covers(start))
+    return inner

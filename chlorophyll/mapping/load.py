@@ -1,0 +1,116 @@
+"""What one core has been given, and what that is likely to take in words.
+
+A core follows only the controls below its home, the innermost region that holds all that it does. If
+that is not the whole program, the core repeats its home for ever, and needs none of the conditions
+further out. This is safe when each round starts with a receive: then the core acts only when one
+that does know the conditions has asked it to. A wire, which only passes words one way, has no home
+and follows nothing.
+"""
+
+from collections import Counter
+
+from chlorophyll.ir import Kind
+from chlorophyll.mapping import costs
+from chlorophyll.mapping.graph import Control, Net, Region, Scope, Task, Unit
+
+Passage = tuple[int | None, tuple[int, ...]]  # the node that a net comes from, and those it goes on to
+WIRE_WORDS = 3.0
+
+
+class Load:
+    def __init__(self, root: Region) -> None:
+        self.root = root
+        self.units: list[Unit] = []
+        self.first_task: Task | None = None
+        self.work_words = self.work_ns = 0.0
+        self.nets: dict[Net, Passage] = {}
+        self.passages: Counter[Passage] = Counter()
+        self.scopes: Counter[Region | Control] = Counter()  # how many tasks and nets lie within each
+        self.transfers = 0
+        self.correction = 0.0  # what the assembler found, less the estimate
+        self._words: float | None = None
+
+    def add_unit(self, unit: Unit) -> None:
+        self.units.append(unit)
+        self.work_words += unit.words
+        self.work_ns += unit.ns
+        for task in unit.tasks:
+            self._enter(task.scope, 1)
+
+    def add_net(self, net: Net, passage: Passage) -> None:
+        self.nets[net] = passage
+        self._pass(net, passage, 1)
+
+    def remove_net(self, net: Net) -> None:
+        self._pass(net, self.nets.pop(net), -1)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.scopes
+
+    @property
+    def wire(self) -> Passage | None:
+        return next(iter(self.passages)) if not self.units and len(self.passages) == 1 else None
+
+    @property
+    def home(self) -> Region:
+        total = self.scopes[self.root]
+        home = self.root
+        for node in self._deepest_home():
+            if self.scopes[node] < total:
+                break
+            if isinstance(node, Region) and not (node.control and node.control.exits):
+                home = node
+        return home
+
+    @property
+    def controls(self) -> list[Control]:
+        """Those of which the core has a copy."""
+        if self.wire or self.is_empty:
+            return []
+        skipped = self.home.scope
+        return [node for node in self.scopes if isinstance(node, Control) and node not in skipped]
+
+    @property
+    def estimate(self) -> float:
+        if self._words is None:
+            # The conditions are counted among the transfers.
+            controls = sum(c.words - len(c.conditions) * costs.MESSAGE_WORDS for c in self.controls)
+            words = costs.BASE_WORDS + self.work_words + self.transfers * costs.MESSAGE_WORDS + controls
+            self._words = WIRE_WORDS if self.wire else words
+        return self._words
+
+    @property
+    def words(self) -> float:
+        return self.estimate + self.correction
+
+    def words_to_enter(self, scope: Scope) -> float:
+        return sum(node.words for node in scope if isinstance(node, Control) and node not in self.scopes)
+
+    def _deepest_home(self) -> Scope:
+        """As far in as the core is sure to start with a receive."""
+        task = self.first_task
+        if task is None:
+            return next(iter(self.nets)).region.scope if self.nets else ()
+        if task.inputs:
+            return task.scope
+        steered = [
+            depth
+            for depth, node in enumerate(task.scope)
+            if isinstance(node, Control) and node.conditions and node.op.kind is not Kind.LOOP
+        ]
+        return task.scope[: max(steered, default=0)]
+
+    def _pass(self, net: Net, passage: Passage, sign: int) -> None:
+        self.transfers += sign * ((passage[0] is not None) + len(passage[1]))
+        self.passages[passage] += sign
+        if not self.passages[passage]:
+            del self.passages[passage]
+        self._enter(net.region.scope, sign)
+
+    def _enter(self, scope: Scope, sign: int) -> None:
+        self._words = None
+        for node in scope:
+            self.scopes[node] += sign
+            if not self.scopes[node]:
+                del self.scopes[node]

@@ -1,0 +1,155 @@
+"""Groups units into parts that should each fit a core.
+
+Every unit starts alone, and the two parts that share the most are merged, again and again. When time
+matters, merging goes by levels: a level allows a run so long, and a merge that the forecast puts
+above it waits for a later level. That gives a series of partitions, from fast and wide to slow and
+small, for the later stages to choose from.
+"""
+
+import heapq
+import math
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from chlorophyll.mapping import costs
+from chlorophyll.mapping.graph import Control, Graph, Net, Unit
+
+LEVEL_RATIO = 1.2
+MEMORIES_PER_PART = 2  # each takes a port
+WIDE_NET = 6  # parts that only read the same net are not neighbours if it has more units than this
+
+
+@dataclass(frozen=True)
+class Partition:
+    parts: list[list[int]]  # of units
+    ns: float  # by the forecast; 0 if there was none
+
+
+@dataclass(frozen=True, eq=False)
+class _Part:
+    number: int
+    units: list[int]
+    work_words: float
+    work_ns: float
+    ends: Counter[Net]  # of the nets that also reach other parts: how many of their units are here
+    controls: dict[Control, float]
+    memories: int
+
+    @property
+    def words(self) -> float:
+        around = len(self.ends) * costs.MESSAGE_WORDS + sum(self.controls.values())
+        return costs.BASE_WORDS + self.work_words + around
+
+
+def partitions(graph: Graph, capacity: float, timed: bool) -> list[Partition]:
+    """Finest first. Only the last is made unless `timed`."""
+    return _Merger(graph, capacity, timed).run()
+
+
+class _Merger:
+    def __init__(self, graph: Graph, capacity: float, timed: bool) -> None:
+        self.capacity = capacity
+        self.terminals = {net: units for net in graph.nets.values() if len(units := net.units) > 1}
+        self.hottest = max((net.region.frequency for net in self.terminals), default=1.0)
+        ends: list[Counter[Net]] = [Counter() for _ in graph.units]
+        for net, units in self.terminals.items():
+            for unit in units:
+                ends[unit][net] = 1
+        self.parts = {i: _single(i, unit, ends[i]) for i, unit in enumerate(graph.units)}
+        self.part_of = np.arange(len(graph.units), dtype=np.int64)
+        self.queue: list[tuple[int, float, int, int, _Part, _Part]] = []
+        self.offers = self.level = 0
+        self.least_ns = max(1.0, *(part.work_ns for part in self.parts.values()), 1.0)
+        self.forecast = None
+        if timed:
+            from chlorophyll.mapping.forecast import Forecast  # loads Numba
+
+            self.forecast = Forecast(graph)
+        self.ns = self.forecast.ns(self.part_of) if self.forecast else 0.0
+
+    def run(self) -> list[Partition]:
+        found: list[Partition] = []
+        for part in self.parts.values():
+            self.offer((part, other) for other in self.neighbours(part) if other.number > part.number)
+        self.drain(found)
+        found.append(self.snapshot())
+        if not self.forecast:  # strangers may share a core too
+            self.offer(combinations(self.parts.values(), 2))
+            self.drain(found)
+            return [self.snapshot()]
+        return found
+
+    def drain(self, found: list[Partition]) -> None:
+        while self.queue:
+            level, rank, _, _, a, b = heapq.heappop(self.queue)
+            if self.parts.get(a.number) is not a or self.parts.get(b.number) is not b:
+                continue
+            if level > self.level:
+                if not found or len(found[-1].parts) > len(self.parts):
+                    found.append(self.snapshot())
+                self.level = level
+            self.try_merge(a, b, rank)
+
+    def try_merge(self, a: _Part, b: _Part, rank: float) -> None:
+        self.part_of[b.units] = a.number
+        ns = self.forecast.ns(self.part_of) if self.forecast else 0.0
+        if ns > self.ns * 1.002 and self.level_of(ns) > self.level:
+            self.part_of[b.units] = b.number
+            self.push(self.level_of(ns), rank, a, b)
+            return
+        self.ns = ns
+        del self.parts[b.number]
+        merged = self.parts[a.number] = self.union(a, b)
+        self.offer((merged, other) for other in self.neighbours(merged))
+
+    def offer(self, pairs: Iterable[tuple[_Part, _Part]]) -> None:
+        for a, b in pairs:
+            if a.work_words + b.work_words > self.capacity or a.memories + b.memories > MEMORIES_PER_PART:
+                continue
+            merged = self.union(a, b)
+            words = merged.words
+            if words <= self.capacity:
+                heat = sum(
+                    net.region.frequency / (len(self.terminals[net]) - 1) for net in a.ends if net in b.ends
+                )
+                saved = a.words + b.words - words + 2 * heat / self.hottest
+                level = self.level_of(merged.work_ns) if self.forecast else 0
+                self.push(max(level, self.level), -saved / words, a, b)
+
+    def push(self, level: int, rank: float, a: _Part, b: _Part) -> None:
+        self.offers += 1
+        heapq.heappush(self.queue, (level, rank, a.number, self.offers, a, b))
+
+    def level_of(self, ns: float) -> int:
+        return math.ceil(math.log(max(ns / self.least_ns, 1), LEVEL_RATIO))
+
+    def neighbours(self, part: _Part) -> list[_Part]:
+        numbers: set[int] = set()
+        for net in part.ends:
+            units = self.terminals[net]
+            near = len(units) <= WIDE_NET or self.part_of[units[0]] == part.number
+            numbers.update(self.part_of[units if near else units[:1]].tolist())
+        return [self.parts[number] for number in sorted(numbers - {part.number})]
+
+    def union(self, a: _Part, b: _Part) -> _Part:
+        ends = a.ends.copy()
+        for net, count in b.ends.items():
+            ends[net] += count
+            if ends[net] == len(self.terminals[net]):
+                del ends[net]
+        work = a.work_words + b.work_words, a.work_ns + b.work_ns
+        return _Part(
+            a.number, a.units + b.units, *work, ends, a.controls | b.controls, a.memories + b.memories
+        )
+
+    def snapshot(self) -> Partition:
+        return Partition([sorted(part.units) for part in self.parts.values()], self.ns)
+
+
+def _single(number: int, unit: Unit, ends: Counter[Net]) -> _Part:
+    controls = {control: control.words for control in unit.controls}
+    return _Part(number, [number], unit.words, unit.ns, ends, controls, unit.memory is not None)

@@ -1,0 +1,130 @@
+"""Gives each part a node, and each memory a path of nodes, keeping those that talk close together."""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from chlorophyll.mapping.graph import Graph, Net
+from chlorophyll.mapping.partition import Partition
+from chlorophyll.mapping.result import DoesNotFit, stream_ends
+from simulator.chip import Chip
+
+MOVES_PER_PIECE = 6000
+TRIES = 3
+
+
+@dataclass(frozen=True)
+class Placement:
+    node_of: list[int]  # by unit
+    chains: dict[int, list[int]]  # for each unit that has a memory, the nodes of its banks
+
+
+def distance(a: int, b: int) -> int:
+    return abs(a // 100 - b // 100) + abs(a % 100 - b % 100)
+
+
+def pieces_needed(graph: Graph, partition: Partition) -> int:
+    return len(partition.parts) + sum(unit.memory.banks for unit in graph.units if unit.memory)
+
+
+def place(graph: Graph, partition: Partition, chip: Chip, heat: dict[Net, float], space: float) -> Placement:
+    """`space` is how much strangers keep apart, to leave nodes free for relays."""
+    count, nodes = pieces_needed(graph, partition), chip.nodes
+    if count > len(nodes):
+        raise DoesNotFit(f"it needs {count} cores")
+    part_of = {unit: number for number, part in enumerate(partition.parts) for unit in part}
+    chains = _number_banks(graph, len(partition.parts))
+    links = [pair for unit, banks in chains.items() for pair in pairwise([part_of[unit], *banks])]
+    weights = _net_weights(graph, part_of, heat)
+    crowding = _crowding(count, weights, links) * space
+    rigid = _rigid_weight(weights)
+    weights.update(dict.fromkeys(links, rigid))
+    penalty = np.zeros((count, len(nodes)))
+    for index, unit in enumerate(graph.units):
+        if unit.stream:
+            ends = stream_ends(chip)
+            penalty[part_of[index]] = [rigid * min(distance(node, end) for end in ends) for node in nodes]
+
+    for seed in range(TRIES):
+        cells = _anneal(chip, penalty, crowding, weights, seed)
+        placed = [nodes[cell] for cell in cells]
+        joined = all(distance(placed[a], placed[b]) == 1 for a, b in links)
+        if joined and not penalty[range(count), cells].any():
+            banks = {unit: [placed[piece] for piece in pieces] for unit, pieces in chains.items()}
+            return Placement([placed[part_of[unit]] for unit in range(len(graph.units))], banks)
+    raise DoesNotFit("its memories and streams cannot all be placed")
+
+
+def _number_banks(graph: Graph, first: int) -> dict[int, range]:
+    chains = {}
+    for index, unit in enumerate(graph.units):
+        if unit.memory:
+            chains[index] = range(first, first + unit.memory.banks)
+            first += unit.memory.banks
+    return chains
+
+
+def _net_weights(
+    graph: Graph, part_of: dict[int, int], heat: dict[Net, float]
+) -> dict[tuple[int, ...], float]:
+    """By set of parts. A condition goes to every part with work under it."""
+    under = {control: set[int]() for control in graph.controls}
+    for index, unit in enumerate(graph.units):
+        for control in unit.controls:
+            under[control].add(part_of[index])
+    weights: dict[tuple[int, ...], float] = {}
+    for net in graph.nets.values():
+        parts = {part_of[unit] for unit in net.units}.union(*(under[control] for control, _ in net.steers))
+        if len(parts) > 1:
+            key = tuple(sorted(parts))
+            weights[key] = weights.get(key, 0) + (1 + heat[net]) * max(1, len(parts) / 4) ** 0.5
+    return weights
+
+
+def _rigid_weight(weights: dict[tuple[int, ...], float]) -> float:
+    """More than all the nets of any part pull."""
+    pull: dict[int, float] = {}
+    for parts, weight in weights.items():
+        for part in parts:
+            pull[part] = pull.get(part, 0) + weight
+    return 2 + 1.2 * max(pull.values(), default=0)
+
+
+def _crowding(count: int, weights: dict[tuple[int, ...], float], links: list[tuple[int, int]]) -> np.ndarray:
+    """A part with many partners wants its other neighbours empty."""
+    partners = Counter(piece for pieces in [*weights, *links] for piece in pieces)
+    need = np.array([min(max(partners[piece] - 2, 0), 6) for piece in range(count)], np.float64)
+    crowding = need[:, None] + need[None, :]
+    for pieces in [*weights, *links]:
+        if len(pieces) <= 3:
+            crowding[np.ix_(pieces, pieces)] = 0
+    return crowding
+
+
+def _anneal(
+    chip: Chip, penalty: np.ndarray, crowding: np.ndarray, weights: dict[tuple[int, ...], float], seed: int
+) -> list[int]:
+    count = len(penalty)
+    if count == 1:
+        return [int(penalty[0].argmin())]
+    from chlorophyll.mapping.anneal import anneal  # loads Numba
+
+    nets_of: list[list[int]] = [[] for _ in range(count)]
+    for net, pieces in enumerate(weights):
+        for piece in pieces:
+            nets_of[piece].append(net)
+    cells, values = np.arange(count, dtype=np.int64), np.array(list(weights.values()), np.float64)
+    pins = _padded([list(pieces) for pieces in weights])
+    anneal(
+        cells, chip.columns, penalty, crowding, pins, values, _padded(nets_of), MOVES_PER_PIECE * count, seed
+    )
+    return [int(cell) for cell in cells]
+
+
+def _padded(rows: list[list[int]]) -> np.ndarray:
+    table = np.full((len(rows), 1 + max(map(len, rows), default=0)), -1, np.int64)
+    for index, row in enumerate(rows):
+        table[index, : len(row)] = row
+    return table
