@@ -27,11 +27,12 @@ def start(program: Program, step_limit: int) -> Process:
     writer = _Writer(program)
     for body in (*program.functions.values(), program.main):
         writer.function(writer.name(body), body)
-    scope = writer.objects | {kind.name: function for kind, function in meaning.EXACT.items()}
+    scope: dict[str, Any] = writer.objects | {kind.name: function for kind, function in meaning.EXACT.items()}
     scope |= {"MULSTEP": meaning.multiply_steps, "check": meaning.check_arguments}
     scope |= {"give_up": give_up, "steps": step_limit}
     exec("\n".join(writer.finished), scope)
-    return scope[writer.name(program.main)]()
+    main: Any = scope[writer.name(program.main)]
+    return main()
 
 
 def _contents(array: Array) -> list[int]:
