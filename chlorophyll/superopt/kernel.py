@@ -99,7 +99,9 @@ def _search(job: Job, start: int, limit: int, compute: Compute) -> None:
     _mark_junk(job, start, limit)
     place, waiting = start, ZERO
     while True:
-        waiting = _try_moves(job, start, limit, place, node, waiting, compute)
+        # With little credit left, going on costs less than this check.
+        if node.credit < INSERT_PRICE or node.depth < 0 or not _loses_a_needed_word(job, node.depth, limit):
+            waiting = _try_moves(job, start, limit, place, node, waiting, compute)
         if waiting == 0:
             return
         waiting -= 1
@@ -108,6 +110,21 @@ def _search(job: Job, start: int, limit: int, compute: Compute) -> None:
         job.path[node.depth] = move
         _advance(job, move, ZERO, job.rows, node.depth, compute)
         place = move.place
+
+
+@inline
+def _loses_a_needed_word(job: Job, depth: int, limit: int) -> bool:
+    """Whether a move has destroyed the last copy of a word that is still live after the longest window."""
+    cells = job.sources.shape[1]
+    for cell in range(cells):
+        if job.code[limit].live >> cell & 1:
+            word, before, after = job.trace[0, limit, cell], False, False
+            for other in range(cells):
+                before |= job.rows[depth, other] == word
+                after |= job.rows[depth + 1, other] == word
+            if before and not after:
+                return True
+    return False
 
 
 @inline
