@@ -107,8 +107,6 @@ def _subtract(site: _Site, x: Operand, y: Operand) -> Form | None:
             return Kind.ADD, x, b
         case _, (Kind.SUB, a, b) if a is x:
             return Kind.COPY, b
-        case _, (Kind.SUB, a, b) if x == 0:
-            return Kind.SUB, b, a
         case _, (Kind.NOT, b) if isinstance(x, int):
             return Kind.ADD, b, site.constant(x + 1)
         case (Kind.NOT, a), (Kind.NOT, b):

@@ -15,7 +15,9 @@ from chlorophyll.opt.faults import failing_form
 from chlorophyll.opt.intervals import Range
 from chlorophyll.opt.memory import Memory
 from chlorophyll.opt.ranges import Ranges
-from chlorophyll.opt.rewriter import Rewriter, defined_in, exits_of, fresh, rebuilt, uses
+from chlorophyll.opt.rewriter import Rewriter, defined_in, exits_of, fresh, is_harmless, rebuilt, uses
+
+MOST_BRANCHES = 16  # that a loop with a single turn may become, since they nest
 
 
 class Folder(Rewriter):
@@ -86,7 +88,8 @@ class Folder(Rewriter):
         if kind is Kind.COPY and exact.fits(type):
             return args[0]
         if kind is Kind.BOUND and exact == facts[args[0]]:
-            return args[0] if exact.fits(type) else self.compute(Kind.COPY, args[:1], type)
+            # One name for an index lets its loads be matched, and keeps the BOUND that narrowed it alive.
+            return self.compute(Kind.COPY, self.computed.get((kind, args[0]), args[:1]), type)
         range = exact.wrap(type)
         if range.low == range.high or not range.bits:
             return range.low if range.bits else 0
@@ -99,6 +102,8 @@ class Folder(Rewriter):
             self.ops.append(op)
             facts.define(op, range)
             self.computed[key] = op.results
+            if kind is Kind.BOUND and exact.fits(type):
+                self.computed.setdefault((kind, args[0]), op.results)
         return self.computed[key][0]
 
     def _pure(self, op: Op, args: tuple[Operand, ...]) -> Sequence[Operand]:
@@ -161,6 +166,8 @@ class Folder(Rewriter):
     def _branch(self, op: Op, test: Test, x: Operand) -> Sequence[Operand]:
         if (verdict := self.facts.verdict(test, x)) is not None:
             return self.splice(op.blocks[not verdict], ())
+        for shared in _in_both_arms(op):
+            self.visit(shared)  # the arms will find it computed
         before = after = self.memory
         arms, ranges, endings = [], [], []
         for arm_test, block in zip((test, test.opposite), op.blocks, strict=True):
@@ -229,7 +236,7 @@ class Folder(Rewriter):
         if not exits:
             self.ops.append(rebuilt(op, starts, (), [body]))
             return [0] * len(op.results)
-        if exits[-1].args[0] == 1:
+        if exits[-1].args[0] == 1 and len(exits) <= MOST_BRANCHES:
             return self._splice_copy(_as_branches(body, op.results), starts)
         results = self.append(op, starts, (body,))
         return self._merge(op.results, results, [exit.args[1:] for exit in exits], defined_in(body))
@@ -238,6 +245,19 @@ class Folder(Rewriter):
         """Splices a block that is itself a copy, so that its operands need no renaming."""
         self.renamed.update({x: x for x in uses(block) if isinstance(x, Value)})
         return self.splice(block, args)
+
+
+def _in_both_arms(branch: Op) -> list[Op]:
+    """The ops of the first arm that the second computes too, from values that are older than both."""
+    then, otherwise = branch.blocks
+    others = {(op.kind, op.args, op.results[0].type) for op in otherwise.ops if is_harmless(op)}
+    inner = defined_in(then)
+    return [
+        op
+        for op in then.ops
+        if is_harmless(op) and (op.kind, op.args, op.results[0].type) in others and inner.isdisjoint(op.args)
+        if op.kind is not Kind.COPY
+    ]
 
 
 def _as_branches(body: Block, results: Sequence[Value]) -> Block:

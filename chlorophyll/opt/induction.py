@@ -14,6 +14,7 @@ from chlorophyll.opt.ranges import Ranges, analyse
 from chlorophyll.opt.rewriter import fresh, is_harmless, rebuilt, replace_loops, uses
 
 _LINEAR = frozenset({Kind.ADD, Kind.SUB, Kind.MUL, Kind.SHL, Kind.BOUND})
+_CHEAP_FACTORS = (3, 5, 6)  # a shift or two and an addition cost less than one more carried value
 
 
 def reduce_strength(program: Program) -> Program:
@@ -30,6 +31,10 @@ class _Link:
 
     op: Op
     source: Value
+
+
+def _is_slow(op: Op) -> bool:
+    return op.kind is Kind.MUL and op.args[1] not in _CHEAP_FACTORS
 
 
 class _Loop:
@@ -109,7 +114,8 @@ class _Loop:
             if counts[link.source] == 1 and value not in advances
         }
         targets = []
-        products = [value for value, link in links.items() if link.op.kind is Kind.MUL]
+        optional = {o for op in self.body.ops if op.kind is Kind.IF for arm in op.blocks for o in arm.ops}
+        products = [value for value, link in links.items() if _is_slow(link.op) and link.op not in optional]
         yielded = dict(zip(self.body.params, self.body.yields, strict=True))
         for root in (*(param for param in self.steps if yielded[param] in advances), *products):
             value, saves = root, root in products

@@ -14,6 +14,7 @@ from chlorophyll.opt.folder import Folder
 from chlorophyll.opt.rewriter import Rewriter, copies, count_ops
 
 TRIVIAL = 8  # copies that add no more ops than this cost less than calls
+DEEPEST = 100  # a function nested deeper than this stays one, for the sake of every stage's stack
 
 
 def inline(program: Program, budget: int) -> Program:
@@ -37,17 +38,25 @@ def _functions_to_keep(program: Program, budget: int) -> list[str]:
         if not name or sites[name]:
             sites.update(calls[name])
     own = {name: count_ops(body) for name, body in bodies.items()}
+    nesting = {name: _nesting(body) for name, body in bodies.items()}
     allowance = budget  # for the extra copies of any one function
     while True:
         sizes: dict[str, int] = {}
+        depths: dict[str, int] = {}
         kept: dict[str, int] = {}
         for name in order:
             sizes[name] = own[name] + sum(sizes[callee] - 1 for callee in calls[name] if callee not in kept)
-            if sizes[name] * (sites[name] - 1) > max(allowance, TRIVIAL):
+            depths[name] = nesting[name] + max((depths[c] for c in calls[name] if c not in kept), default=0)
+            costly = sizes[name] * (sites[name] - 1) > max(allowance, TRIVIAL)
+            if name and (costly or depths[name] > DEEPEST):
                 kept[name] = sizes[name]
         if sizes[""] + sum(kept.values()) <= budget or allowance <= TRIVIAL:
             return list(kept)
         allowance //= 2
+
+
+def _nesting(block: Block) -> int:
+    return max([1 + _nesting(inner) for op in block.ops for inner in op.blocks], default=0)
 
 
 class _Inliner(Folder):

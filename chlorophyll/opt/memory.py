@@ -6,7 +6,7 @@ from chlorophyll.ir import Array, Kind, Operand, Test
 from chlorophyll.opt.algebra import form_of
 from chlorophyll.opt.facts import Facts
 
-REMEMBERED = 24  # elements of one array; each one reused is a value kept alive
+REMEMBERED = 24  # arrays, and elements of each; every one reused is a value kept alive
 
 
 @dataclass(frozen=True)
@@ -17,8 +17,9 @@ class Memory:
         return self.elements.get(array, {}).get(index)
 
     def knowing(self, array: Array, index: Operand, value: Operand) -> "Memory":
+        arrays = list(self.elements.items())[1 - REMEMBERED :]
         latest = list(self.elements.get(array, {}).items())[1 - REMEMBERED :]
-        return Memory({**self.elements, array: dict([*latest, (index, value)])})
+        return Memory(dict([*arrays, (array, dict([*latest, (index, value)]))]))
 
     def overwriting(self, facts: Facts, array: Array, index: Operand) -> "Memory":
         kept = {i: value for i, value in self.elements.get(array, {}).items() if _differ(facts, i, index)}
@@ -36,16 +37,16 @@ class Memory:
 def _differ(facts: Facts, x: Operand, y: Operand) -> bool:
     if isinstance(x, int) and isinstance(y, int):
         return x != y
-    (x_base, x_offset), (y_base, y_offset) = _split(facts, x), _split(facts, y)
-    gap = facts.difference(x_offset, y_offset) if x_base is y_base else facts.difference(x, y)
-    return gap.passing(Test.ZERO).empty
+    gaps = [facts.difference(x, y)]
+    gaps += [facts.difference(a, b) for p, a in _sums(facts, x) for q, b in _sums(facts, y) if p is q]
+    return any(gap.passing(Test.ZERO).empty for gap in gaps)
 
 
-def _split(facts: Facts, index: Operand) -> tuple[Operand, Operand]:
-    """The index as a base and an offset."""
+def _sums(facts: Facts, index: Operand) -> list[tuple[Operand, Operand]]:
+    """The ways to see the index as a base and an offset."""
     match form_of(facts, index):
         case (Kind.BOUND, inner, _, _):
-            return _split(facts, inner)
-        case (Kind.ADD, base, offset):
-            return base, offset
-    return index, 0
+            return _sums(facts, inner)
+        case (Kind.ADD, left, right):
+            return [(index, 0), (left, right), (right, left)]
+    return [(index, 0)]

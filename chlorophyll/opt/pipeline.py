@@ -10,8 +10,11 @@ from chlorophyll.opt.hoist import hoist
 from chlorophyll.opt.induction import reduce_strength
 from chlorophyll.opt.inline import inline
 from chlorophyll.opt.promote import promote
+from chlorophyll.opt.ranges import analyse
 from chlorophyll.opt.resets import remove_resets
-from chlorophyll.opt.simplify import simplify, tidy
+from chlorophyll.opt.simplify import tidy
+from chlorophyll.opt.split import split_arrays
+from chlorophyll.opt.stack import deep_stack
 from chlorophyll.opt.unroll import unroll
 from chlorophyll.tune.schedule import Schedule
 
@@ -42,20 +45,32 @@ def _unroll(program: Program, schedule: Schedule) -> Program:
         if (unrolled := unroll(program, schedule.unroll_words)) is program:
             break
         program = _count(_to_values(unrolled))
-    report_faults(program)
     return program
 
 
-STEPS: tuple[tuple[str, Step], ...] = (
-    ("promote", lambda program, _: _to_values(program)),
-    ("inline", lambda program, schedule: _to_values(inline(program, schedule.inline_ops))),
-    ("count", lambda program, _: _count(program)),
-    ("unroll", _unroll),
-    ("narrow", lambda program, _: _to_values(simplify(program))),
-    ("resets", lambda program, _: remove_resets(program)),
-    ("hoist", lambda program, _: hoist(program)),
-    ("induction", lambda program, _: remove_dead_code(tidy(reduce_strength(program)))),
-)
+def _split(program: Program) -> Program:
+    split = split_arrays(program)
+    return program if split is program else _to_values(tidy(split))
+
+
+def _settle_faults(program: Program) -> Program:
+    """Reports an op that must fail if every run reaches it, and drops it otherwise."""
+    report_faults(program)
+    return remove_dead_code(program)
+
+
+_STEPS: dict[str, Step] = {
+    "promote": lambda program, _: _to_values(program),
+    "inline": lambda program, schedule: _to_values(inline(program, schedule.inline_ops)),
+    "count": lambda program, _: _count(program),
+    "unroll": _unroll,
+    "narrow": lambda program, _: _count(_to_values(tidy(program, analyse(program)))),
+    "split": lambda program, _: _split(program),
+    "faults": lambda program, _: _settle_faults(program),
+    "resets": lambda program, _: remove_resets(program),
+    "induction": lambda program, _: remove_dead_code(tidy(reduce_strength(hoist(program)))),
+}
+STEPS: list[tuple[str, Step]] = [(name, deep_stack()(step)) for name, step in _STEPS.items()]
 
 
 def optimise(program: Program, schedule: Schedule) -> Program:

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from chlorophyll.ir import UNSIGNED_WORD, Array, Block, Kind, Op, Operand, Program, Test, Type, Value
 from chlorophyll.opt.facts import COMPARISONS, Facts
 from chlorophyll.opt.intervals import EXACT, Range, add, exactly, multiply, spanning, subtract, whole
+from chlorophyll.opt.stack import deep_stack
 
 __all__ = ["Range", "Ranges", "analyse"]
 
@@ -40,6 +41,7 @@ class Ranges:
         return self.arguments[op][op.args.index(x)] if op in self.arguments else self[x]
 
 
+@deep_stack()
 def analyse(program: Program) -> Ranges:
     return _Analysis(program).run()
 
@@ -47,6 +49,13 @@ def analyse(program: Program) -> Ranges:
 def _starting_contents(array: Array, low: int, high: int) -> Range:
     given = array.initial[low : high + 1]
     return spanning(given if high < len(array.initial) else (*given, 0))
+
+
+def _within(range: Range, type: Type) -> Range:
+    """What is passed to a value lies within its type, even where the analysis cannot see why."""
+    if range.fits(type):
+        return range
+    return whole(type) if (part := range.meet(whole(type))).empty else part
 
 
 def _widen(old: Range, new: Range, type: Type) -> Range:
@@ -93,7 +102,7 @@ class _Analysis:
 
     def _define(self, values: Sequence[Value], ranges: Sequence[Range]) -> None:
         for value, range in zip(values, ranges, strict=False):
-            self.facts[value] = self.found.values[value] = range
+            self.facts[value] = self.found.values[value] = _within(range, value.type)
 
     def _block(self, block: Block, params: Sequence[Range], exits: list[list[Range]]) -> list[Range] | None:
         """The ranges of the yields, or None if no run gets that far. Adds to the ways out of a loop."""
@@ -161,7 +170,8 @@ class _Analysis:
         starts = args[counted:]
         last = args[0].wrap(UNSIGNED_WORD).high if counted else None
         held = [
-            self.found.values.get(p, start).join(start) for p, start in zip(body.params, starts, strict=True)
+            _within(self.found.values.get(p, start).join(start), p.type)
+            for p, start in zip(body.params, starts, strict=True)
         ]
         growths = [0] * len(held)
         while True:
@@ -201,7 +211,9 @@ class _Analysis:
             reach = None
             if last is not None and not start.covers(yielded):
                 reach = self._reach(param, following, start, last)
-            needed.append(reach if reach and reach.fits(param.type) else start.join(yielded))
+            needed.append(
+                reach if reach and reach.fits(param.type) else _within(start.join(yielded), param.type)
+            )
         return needed
 
     def _reach(self, param: Value, following: Operand, start: Range, turns: int) -> Range | None:

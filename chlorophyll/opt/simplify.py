@@ -9,10 +9,12 @@ from chlorophyll.opt.flags import thread_flags
 from chlorophyll.opt.folder import Folder
 from chlorophyll.opt.ranges import Ranges, analyse
 from chlorophyll.opt.rewriter import count_ops
+from chlorophyll.opt.stack import deep_stack
 
 ROUNDS = 6
 
 
+@deep_stack()
 def simplify(program: Program) -> Program:
     program = tidy(program)
     return remove_dead_code(tidy(program, analyse(program)))

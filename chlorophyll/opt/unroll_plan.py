@@ -11,7 +11,7 @@ taken greedily by time saved for each word added.
 import heapq
 from collections import defaultdict
 from dataclasses import dataclass
-from math import prod
+from math import fsum, prod
 from typing import NamedTuple
 
 from chlorophyll.ir import WORD, Array, Block, Kind, Op, Operand, Program
@@ -38,7 +38,9 @@ SLOWNESS = {Kind.MUL: 3.0, Kind.DIV: 12.0, Kind.REM: 12.0}  # time for each word
 UNKNOWN_TURNS = 30
 MOST_COPIES = 40_000  # ops that unrolling may visit, even if they all fold away
 LEAST_GAIN = 0.02  # of the time that remains, for a move that adds words
-MOVES = (Kind.LOAD, Kind.STORE, Kind.IN, Kind.OUT, Kind.COPY, Kind.BOUND)
+WORK_PER_ACCESS = 4  # words of arithmetic that an access to an array takes as long as
+LARGEST_NEED = 12
+ACCESSES = (Kind.LOAD, Kind.STORE)
 
 
 def plan_unrolling(program: Program, words: int) -> Loops:
@@ -50,13 +52,15 @@ def plan_unrolling(program: Program, words: int) -> Loops:
     queue = [(-float("inf"), order, move) for order, move in enumerate(survey.moves())]
     while queue:
         rank, order, move = heapq.heappop(queue)
-        if move <= chosen or not survey.is_useful(move, chosen | move):
+        if move <= chosen:
             continue
         change = survey.change(chosen, move - chosen)
         merit = -change.time / max(change.words, 0.1)
         if -merit > rank and queue and -merit > queue[0][0]:
             heapq.heappush(queue, (-merit, order, move))
-        elif _is_affordable(total, change, words):
+        elif _is_affordable(total, change, words) and (
+            change.words <= 0 or survey.is_useful(move, chosen | move)
+        ):
             chosen |= move
             total = _Cost(*(a + b for a, b in zip(total, change, strict=True)))
     return chosen
@@ -116,6 +120,10 @@ def _width(op: Op) -> int:
     return 2 if any(not isinstance(x, int) and x.type.bits > WORD.bits for x in values) else 1
 
 
+def _words(op: Op) -> float:
+    return WORDS.get(op.kind, OP_WORDS) * _width(op)
+
+
 class _Survey:
     def __init__(self, program: Program) -> None:
         self.written = {op.array for op in program.walk() if op.kind is Kind.STORE}
@@ -160,13 +168,14 @@ class _Survey:
         grown = self._find_needs(body)
         for param, following, result in zip(body.params, body.yields, op.results, strict=True):
             need = _union(self.needs[param], self.need(following))
+            need = None if need and len(need) > LARGEST_NEED else need
             grown |= need != self.needs[param]
             self.needs[param] = self.needs[result] = need
         return grown
 
     def _find_array_needs(self, program: Program) -> None:
         for op in program.walk():
-            if op.array and op.kind in (Kind.LOAD, Kind.STORE):
+            if op.array and op.kind in ACCESSES:
                 stays = op.array in self.written and op.array.size > MOST_ELEMENTS
                 need = self.array_needs.get(op.array, None if stays else NOTHING)
                 self.array_needs[op.array] = _union(need, self.need(op.args[0]))
@@ -195,8 +204,8 @@ class _Survey:
                 self._add_up(body, inner)
 
     def _add_op(self, op: Op, place: _Place) -> None:
-        words = WORDS.get(op.kind, OP_WORDS) * _width(op)
-        in_memory = op.kind in (Kind.LOAD, Kind.STORE) and op.array in self.written
+        words = _words(op)
+        in_memory = op.kind in ACCESSES and op.array in self.written
         if in_memory and op.array:
             vanishes = self.array_needs[op.array]
         elif _is_fixed(op):
@@ -210,22 +219,34 @@ class _Survey:
             self._charge(_Group(place, vanishes), _Cost(literals * _width(op), 0, 0))
 
     def moves(self) -> list[Loops]:
-        needs = [need for need in self.array_needs.values() if need]
-        return list(dict.fromkeys([*needs, *(frozenset([loop]) for loop in self.loops)]))
+        """Arrays that share a loop may only be worth promoting together."""
+        needs = list(dict.fromkeys(need for need in self.array_needs.values() if need))
+        together: dict[Op, Loops] = {}
+        for need in needs:
+            joint = need.union(*(together.get(loop, NOTHING) for loop in need))
+            together.update(dict.fromkeys(joint, joint))
+        joints = [together[loop] for loop in self.loops if loop in together]
+        return list(dict.fromkeys([*needs, *joints, *(frozenset([loop]) for loop in self.loops)]))
 
     def is_useful(self, move: Loops, chosen: Loops) -> bool:
-        """Not if all that it does is move data, and no array goes away."""
-        for op in (op for loop in move for op in loop.blocks[0].walk()):
-            if op.array and op.kind in MOVES[:2] and op.array in self.written:
-                if _met(self.array_needs[op.array], chosen):
-                    return True
-            elif (
-                op.kind not in MOVES
-                and not op.blocks
-                and not all(_met(self.need(x), chosen) for x in op.args)
-            ):
-                return True
-        return not any(op.kind in MOVES[:4] for loop in move for op in loop.blocks[0].walk())
+        """Whether the copies would do more than wait for an array that stays, or for the streams."""
+        ops = {op for loop in move for op in loop.blocks[0].walk()}
+        accesses = [(op, op.array) for op in ops if op.array and op.kind in ACCESSES]
+        staying = [
+            (op, a) for op, a in accesses if a in self.written and not _met(self.array_needs[a], chosen)
+        ]
+        loaded = {array for op, array in staying if op.kind is Kind.LOAD}
+        if any(op.kind is Kind.STORE and array in loaded for op, array in staying):
+            return False  # each turn may depend on the last through memory
+        if any(self.array_needs[array] == move for _, array in accesses if array in self.written):
+            return True
+        work = fsum(
+            _words(op)
+            for op in ops
+            if op.kind in PURE and op.kind is not Kind.COPY and op.results
+            if not _met(self.need(op.results[0]), chosen)
+        )
+        return work > WORK_PER_ACCESS * sum(_width(op) for op, _ in staying)
 
     def total(self, groups: list[_Group], chosen: Loops) -> _Cost:
         words = time = visits = 0.0
