@@ -1,0 +1,74 @@
+"""Stretches -> flat code, as if the executor had RAM without end.
+
+Three instructions mean something else here: `;` jumps to the address in T, a jump with no target
+halts, and an `Address` is that of a label in the code banks.
+"""
+
+from collections.abc import Mapping
+from itertools import count
+
+from chlorophyll.f18a.beam import Crowded, Effort
+from chlorophyll.f18a.code import Address, Code, Instruction, Label
+from chlorophyll.f18a.control import search
+from chlorophyll.f18a.description import DATA, F18A, RETURNS
+from chlorophyll.f18a.flow import straighten
+from chlorophyll.f18a.live_cells import find_live_cells, operation_number, split_blocks
+from chlorophyll.f18a.lower import Addresses
+from chlorophyll.f18a.schedule import instructions, prepare
+from chlorophyll.ir import Array, Block
+from chlorophyll.mapping.streamed.flow import End, Stretch
+from chlorophyll.superopt.machine import Liveness, Step
+from simulator.isa import DATA_DEPTH, Opcode
+
+SPARE_CELLS = 2  # of each stack, for the routines that carry out a branch
+
+_SPARE_AT_BRANCH = sum(1 << cell for cell in DATA[-SPARE_CELLS:] + RETURNS[-SPARE_CELLS:])
+_SPARE_ANYWHERE = 1 << DATA[-1] | 1 << RETURNS[-1]  # for a jump where a bank ends, or a call
+_TESTS = {End.IF_ZERO: Opcode.IF, End.IF_NONNEGATIVE: Opcode.MINUS_IF}
+
+
+class Generator:
+    def __init__(self, blocks: Mapping[Stretch, Block], bases: Mapping[Array, int], timed: bool) -> None:
+        self.blocks, self.addresses = blocks, Addresses(bases, {})
+        self.labels = {stretch: Label() for stretch in blocks}
+        self.effort = Effort(0.3 if timed else 0.02, 4, 2, DATA_DEPTH - SPARE_CELLS)
+        self.liveness = Liveness(F18A)
+
+    def program(self, functions: list[list[Stretch]]) -> Code:
+        """Raises Crowded if some stretch needs more than its share of the stacks."""
+        code: Code = []
+        for stretch, block in self.blocks.items():
+            code += [self.labels[stretch], *self.block(block), *self.ending(stretch)]
+        entries = [stretches[0] for stretches in functions]
+        returns = [stretch.next for stretch in self.blocks if stretch.next and stretch.end is End.CALL]
+        return straighten(code, [self.labels[entry] for entry in entries + returns])
+
+    def block(self, block: Block) -> Code:
+        code = straighten(instructions(search(prepare(block, self.addresses, count(1)), self.effort), {}))
+        if not self.leaves_room(code, len(block.yields)):
+            raise Crowded
+        return code
+
+    def ending(self, stretch: Stretch) -> Code:
+        def branch(opcode: Opcode, to: Stretch | None) -> Instruction:
+            return Instruction(opcode, self.labels[to] if to else None, span=stretch.span)
+
+        if stretch.end is End.CALL and stretch.next:
+            link = Instruction(Opcode.FETCH_P, Address(self.labels[stretch.next]), span=stretch.span)
+            return [link, branch(Opcode.JUMP, stretch.target)]
+        test = [branch(_TESTS[stretch.end], stretch.target)] if stretch.end in _TESTS else []
+        return [*test, branch(Opcode.RETURN if stretch.end is End.RETURN else Opcode.JUMP, stretch.next)]
+
+    def leaves_room(self, code: Code, results: int) -> bool:
+        end = Label()
+        blocks = split_blocks(
+            [*code, *[Instruction(Opcode.STORE_P)] * results, end, Instruction(Opcode.JUMP, end)]
+        )
+        find_live_cells(blocks, self.liveness)
+        for block in blocks[:-1]:  # nothing reaches the last
+            steps = tuple(Step(operation_number(instruction) or 0) for instruction in block.body)
+            if block.live_out & _SPARE_AT_BRANCH:
+                return False
+            if any(live & _SPARE_ANYWHERE for live in self.liveness.along(steps, block.live_out)):
+                return False
+        return True

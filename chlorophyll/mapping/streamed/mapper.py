@@ -1,0 +1,139 @@
+"""Puts the stages of the streamed mapping together, and refuses what the chip cannot hold."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from chlorophyll.f18a import compile_core
+from chlorophyll.f18a.beam import Crowded
+from chlorophyll.f18a.code import Code, Label
+from chlorophyll.ir import Block, Kind, Program
+from chlorophyll.mapping.handwritten import Ram, most_words
+from chlorophyll.mapping.memory import contents
+from chlorophyll.mapping.result import Core, Mapping, port_to, quiet_port, stream_ends
+from chlorophyll.mapping.streamed.banks import MOST_BANKS, Chain, fill_banks, room
+from chlorophyll.mapping.streamed.flow import Limits, flatten
+from chlorophyll.mapping.streamed.generate import Generator
+from chlorophyll.mapping.streamed.paths import Paths, find_paths, usable_nodes
+from chlorophyll.mapping.streamed.resident import EXTRA_NS, EXTRA_WORDS, move_regions
+from chlorophyll.mapping.streamed.runs import count_references, routines
+from chlorophyll.mapping.streamed.storage import Storage, plan_storage
+from chlorophyll.mapping.streamed.traces import find_heats, split
+from chlorophyll.mapping.streamed.variables import assign_slots
+from chlorophyll.source import NOWHERE, CompileError
+from simulator.chip import Chip
+from simulator.isa import PORTS, RAM_WORDS
+
+# Each asks less of the stacks than the one before. The last keeps next to nothing on them.
+AMBITIONS = (Limits(ops=120, values=5), Limits(ops=40, values=3), Limits(ops=0, values=0))
+ONE_CORE_OPS = 100  # a program with more is not tried on one core
+
+
+def map_streamed(program: Program, chip: Chip, goal: str) -> Mapping:
+    """`program` is word-level IR. Raises CompileError if the chip is too small for it."""
+    if not stream_ends(chip):
+        raise CompileError(f"{chip.name} has no plain node on its edge for the streams to attach to")
+    if mapping := _on_one_core(program, chip, goal):
+        return mapping
+    for limits in AMBITIONS[:-1]:
+        with suppress(Crowded):
+            return _map(program, chip, goal != "cores", limits)
+    return _map(program, chip, goal != "cores", AMBITIONS[-1])
+
+
+def _on_one_core(program: Program, chip: Chip, goal: str) -> Mapping | None:
+    ops = list(program.main.walk())
+    data = sum(array.size for array in program.arrays())
+    if len(ops) > ONE_CORE_OPS or data > RAM_WORDS or any(op.kind is Kind.CALL for op in ops):
+        return None
+    node, stream = next(iter(stream_ends(chip).items()))
+    body = Storage({}, {}, None).attach(program.main, stream.port, "")
+    code = compile_core(body, quiet_port(chip, node), "size" if goal == "cores" else "time")
+    fits = len(code.ram) <= RAM_WORDS
+    return Mapping("streamed", {node: Core("work", code, body)}, stream, stream) if fits else None
+
+
+@dataclass(frozen=True, slots=True)
+class _Executor:
+    """What the executor holds and what it is sent."""
+
+    storage: Storage
+    resident: Code
+    streamed: Code
+    calls: dict[Label, float]  # how often each function is entered, main first
+
+
+def _map(program: Program, chip: Chip, timed: bool, limits: Limits) -> Mapping:
+    functions = flatten(program, limits)
+    blocks = assign_slots(functions, limits.values)
+    free = _executor_room()
+    storage = plan_storage({block: stretch.heat for stretch, block in blocks.items()}, free, timed)
+    paths = find_paths(chip, storage.memory.banks if storage.memory else 0)
+    least = round(sum(map(_least_words, blocks.values())))
+    if not paths or least > (len(paths.code) + 1) * RAM_WORDS:
+        raise _too_big(program, chip, storage, f"at least {least:,}")
+    node = paths.stream.node
+    port = PORTS[port_to(chip, node, paths.code[0])]
+    data_port = port_to(chip, node, paths.data[0]) if paths.data else ""
+    blocks = {
+        stretch: storage.attach(block, paths.stream.port, data_port) for stretch, block in blocks.items()
+    }
+    generator = Generator(blocks, storage.near, timed)
+    code = generator.program(functions)
+    calls = {generator.labels[stretches[0]]: stretches[0].heat for stretches in functions}
+    for fast in (True, False) if timed else (False,):
+        heats, extra = (find_heats(code, calls), EXTRA_NS) if fast else ([1.0] * len(code), EXTRA_WORDS)
+        streamed, resident = move_regions(code, list(calls), heats, extra, free - storage.near_words, port)
+        executor = _Executor(storage, resident, streamed, calls)
+        chain = _chain(executor, fast)
+        if len(chain.banks) <= min(len(paths.code), MOST_BANKS):
+            return _cores(chip, paths, executor, chain)
+    raise _too_big(program, chip, storage, f"{chain.words:,}")
+
+
+def _executor_room() -> int:
+    return RAM_WORDS - most_words(routines(0))
+
+
+def _chain(executor: _Executor, fast: bool) -> Chain:
+    code = executor.streamed
+    references = count_references(code)
+    references.update(executor.calls.keys())
+    return fill_banks(split(code, find_heats(code, executor.calls), fast), references, dense=not fast)
+
+
+def _cores(chip: Chip, paths: Paths, executor: _Executor, chain: Chain) -> Mapping:
+    node, banks, storage = paths.stream.node, paths.code[: len(chain.banks)], executor.storage
+    ports = [port_to(chip, bank, before) for before, bank in zip([node, *banks], banks, strict=False)]
+    port, ram = PORTS[ports[0]], Ram()
+    for array in storage.near:
+        ram.add_data(contents(array), array.span)
+    addresses = ram.add_code([*routines(port), *executor.resident])
+    cores = {node: Core("executor", ram.core(p=port, rest=port))}
+    for bank, code in zip(banks, chain.cores(ports, next(iter(executor.calls)), addresses), strict=True):
+        cores[bank] = Core("code bank", code)
+    if storage.memory:
+        cores |= storage.memory.cores(chip, node, paths.data)
+    return Mapping("streamed", cores, paths.stream, paths.stream)
+
+
+def _least_words(block: Block) -> float:
+    """An op takes a slot, and a constant that is added or masked with takes a word."""
+    masks = (op for op in block.walk() if op.kind in (Kind.ADD, Kind.SUB, Kind.AND, Kind.OR, Kind.XOR))
+    return sum(0.25 for _ in block.walk()) + sum(
+        any(isinstance(x, int) and x for x in op.args) for op in masks
+    )
+
+
+def _too_big(program: Program, chip: Chip, storage: Storage, code_words: str) -> CompileError:
+    data = storage.near_words + (storage.memory.array.size if storage.memory else 0)
+    holds = (
+        (usable_nodes(chip) - 1) * room(is_first=False, is_last=False) + _executor_room()
+    )
+    message = (
+        f"the program needs {code_words} words of code and {data:,} of data, "
+        f"but {chip.name} holds about {holds:,} in all"
+    )
+    largest = max(program.arrays(), key=lambda array: array.size, default=None)
+    if largest and 2 * sum(array.size for array in program.arrays()) > holds:
+        return CompileError(message, largest.span, f"`{largest.name}` alone takes {largest.size:,} words")
+    return CompileError(message, NOWHERE, "loops and functions take less room than repeated code")
