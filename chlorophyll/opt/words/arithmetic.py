@@ -5,10 +5,10 @@ from collections import ChainMap
 from chlorophyll.ir import BOOL, Kind, Op, Operand, Test, Type
 from chlorophyll.opt.intervals import Range
 from chlorophyll.opt.words import compare, divide, shift
-from chlorophyll.opt.words.limbs import ROOMY, Limbs, Number
+from chlorophyll.opt.words.limbs import ROOMY, Limbs
 from chlorophyll.opt.words.multiply import multiply
 from chlorophyll.opt.words.values import Values
-from chlorophyll.opt.words.word import BITS, Condition, Word
+from chlorophyll.opt.words.word import BITS, Condition, Number, Word
 
 DOUBLE = Type(2 * ROOMY, signed=False)
 LONGEST_BIT_TEST = 3  # a bit this close to the sign is shifted there, which is cheaper than a mask
@@ -19,7 +19,7 @@ class Arithmetic:
     def __init__(self, values: Values) -> None:
         self.values, self.demand, self.words = values, values.demand, values.words
         self.divisions: ChainMap[tuple[Operand, ...], divide.Division] = ChainMap()  # one map for each block
-        live = (op for value, op in self.demand.sources.items() if self.demand.bits.get(value))
+        live = (op for op in self.demand.sources.values() if self.demand.bits[op.results[0]])
         self.differences = {op.args for op in live if op.kind is Kind.SUB}
 
     def lower(self, op: Op) -> None:

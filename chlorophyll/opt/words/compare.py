@@ -4,11 +4,12 @@ from functools import reduce
 
 from chlorophyll.ir import UNSIGNED_WORD, WORD, Kind, Test
 from chlorophyll.opt import intervals
-from chlorophyll.opt.words.limbs import Limbs, Number
+from chlorophyll.opt.words.limbs import Limbs
 from chlorophyll.opt.words.word import (
     BITS,
     SIGN_TESTS,
     Condition,
+    Number,
     Word,
     Words,
     certainly,
@@ -108,7 +109,9 @@ def combine(w: Words, kind: Kind, x: Condition, y: Condition) -> Condition:
     """AND, OR or XOR of two conditions."""
     if kind is Kind.OR:
         return combine(w, Kind.AND, x.opposite, y.opposite).opposite
-    if x.test in SIGN_TESTS and y.test in SIGN_TESTS:
+    if x.verdict is None and y.verdict is not None:
+        x, y = y, x
+    if x.verdict is None and x.test in SIGN_TESTS and y.test in SIGN_TESTS:
         signs = w.word_for(x, Test.NEGATIVE), w.word_for(y, Test.NEGATIVE)
         return Condition(Test.NEGATIVE, w.both(*signs) if kind is Kind.AND else w.xor(*signs))
     if kind is Kind.AND:

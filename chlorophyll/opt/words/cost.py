@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from chlorophyll.ir import Kind, Op, Operand
-from chlorophyll.opt.words.limbs import Number
-from chlorophyll.opt.words.word import Words, operands
+from chlorophyll.opt.words.word import Number, Words, operands
 
 Way = Callable[[], Number | None]  # None if the ranges rule this way out
 
 # Roughly nanoseconds, with an allowance for stack moves and for the words that the code takes.
 PRICES = {Kind.NOT: 2, Kind.AND: 4, Kind.XOR: 4, Kind.ADD: 6, Kind.SUB: 10, Kind.OR: 10, Kind.IF: 16}
-SHIFT, STEP, STEP_SETUP, LITERAL = 2, 4, 8, 8
+SHIFT, STEP, STEP_SETUP, LITERAL = 3, 4, 8, 8
 
 
 def cheapest(words: Words, ways: Iterable[Way]) -> Number | None:

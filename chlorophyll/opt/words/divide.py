@@ -10,9 +10,9 @@ from chlorophyll.ir import WORD, Kind, Operand, Test
 from chlorophyll.opt import intervals
 from chlorophyll.opt.intervals import Range, exactly
 from chlorophyll.opt.words.compare import combine, less
-from chlorophyll.opt.words.limbs import Limbs, Number, exact_layout
+from chlorophyll.opt.words.limbs import Limbs, exact_layout
 from chlorophyll.opt.words.multiply import multiply
-from chlorophyll.opt.words.word import BITS, ONE, ZERO, Condition, Word, Words, operands
+from chlorophyll.opt.words.word import BITS, ONE, ZERO, Condition, Number, Word, Words, operands
 
 SMALL = -WORD.low  # up to here, a trial subtraction fits a word
 

@@ -13,14 +13,25 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
-from chlorophyll.ir import WORD, Kind, Operand, Type
+from chlorophyll.ir import UNSIGNED_WORD, WORD, Kind, Operand, Type
 from chlorophyll.opt import intervals
 from chlorophyll.opt.intervals import Range, exactly
-from chlorophyll.opt.words.word import BITS, ZERO, Condition, Word, Words, constant, told_apart, width
+from chlorophyll.opt.words.funnel import xor_of_funnels
+from chlorophyll.opt.words.word import (
+    BITS,
+    HALF,
+    ZERO,
+    Condition,
+    Funnel,
+    Number,
+    Word,
+    Words,
+    constant,
+    told_apart,
+    width,
+)
 
-Number = tuple[Word, ...]
-
-ROOMY, PACKED = 16, BITS  # the sizes of limb; packed limbs have no room to add in
+ROOMY, PACKED = HALF.bits, BITS  # the sizes of limb; packed limbs have no room to add in
 LONGEST_FUNNEL = 8  # beyond this, multiply steps are slower than shifting each packed limb
 
 
@@ -73,10 +84,7 @@ class Limbs:
 
     def masked(self, limb: Word) -> Word:
         """The limb without its spare bits."""
-        if limb.range.fits(Type(self.size, signed=False)):
-            return limb
-        clean = self.words.both(limb, constant((1 << self.size) - 1))
-        return clean._replace(unmasked=limb) if clean.known is None and self.size < BITS else clean
+        return self.words.low_half(limb) if self.size == ROOMY else limb.read_as(UNSIGNED_WORD)
 
     def _has_room(self, range: Range) -> bool:
         return told_apart(Range(range.low >> self.size, range.high >> self.size), BITS - self.size)
@@ -89,10 +97,10 @@ class Limbs:
             early = ZERO
             if carry.known != 0 and not self._has_room(intervals.add(limb.range, carry.range)):
                 early, limb = w.shift_right(limb, self.size), self.masked(limb)
-            total = limb if carry.known == 0 else w.add(limb, carry)
+            total = w.add(limb, carry)
             lower.append(self.masked(total))
             carry = w.add(early, w.shift_right(total, self.size))
-        return (*lower, top if carry.known == 0 else number([w.add(top, carry)])[0])
+        return (*lower, *number([w.add(top, carry)]))
 
     def low(self, x: Number, bits: int) -> Number:
         """No more limbs than `bits` needs."""
@@ -183,17 +191,23 @@ class Limbs:
         )
 
     def bitwise(self, kind: Kind, x: Number, y: Number, bits: int) -> Number:
+        pairs = enumerate(zip(self.spread(x, bits), self.spread(y, bits), strict=True))
+        return number([self._bitwise(kind, a, b, bits - self.size * i) for i, (a, b) in pairs])
+
+    def _bitwise(self, kind: Kind, a: Word, b: Word, bits: int) -> Word:
         w = self.words
+        if kind is Kind.OR and not a.range.bits & b.range.bits:
+            kind = Kind.XOR
         apply = {Kind.AND: w.both, Kind.OR: w.either, Kind.XOR: w.xor}[kind]
-        (*xs, x_top), (*ys, y_top) = self.spread(x, bits), self.spread(y, bits)
-        lower = []
-        for a, b in zip(xs, ys, strict=True):
-            limb = apply(a, b)
-            if (a.unmasked or b.unmasked) and limb.known is None:
-                loose = w.xor if kind is Kind.OR and not a.range.bits & b.range.bits else apply
-                limb = self.masked(loose(a.unmasked or a, b.unmasked or b)).within(limb.range)
-            lower.append(limb)
-        return number([*lower, apply(x_top, y_top)])
+        limb = apply(a, b)
+        if limb.known is not None or not (bits <= HALF.bits or limb.range.fits(HALF)):
+            return limb
+        if kind is Kind.XOR and a.funnels and b.funnels:
+            return xor_of_funnels(w, a.funnels + b.funnels, limb)
+        if (a.unmasked or b.unmasked) and 0 not in (a.known, b.known):  # one mask serves for both
+            loose = apply(a.unmasked or a, b.unmasked or b)
+            return w.low_half(loose).within(limb.range) if limb.range.fits(HALF) else loose
+        return limb
 
     def shift_left(self, x: Number, count: int, bits: int) -> Number:
         return self.shift_right(x, -count, bits)
@@ -210,8 +224,20 @@ class Limbs:
             high, low = self.words.steps(ZERO, x[1], x[0], count)
             high = high.within(intervals.EXACT[Kind.SHR](x[1].range, exactly(count)))
             return self.low(number([self.masked(low), high]), bits)
-        lower = [self.masked(self._field(x, count + self.size * i, self.size)) for i in range(last)]
-        return number([*lower, self._field(x, count + self.size * last, bits - self.size * last)])
+        starts = [count + self.size * i for i in range(last + 1)]
+        return number(
+            [self._shifted(x, start, bits + count - start, start == starts[-1]) for start in starts]
+        )
+
+    def _shifted(self, x: Number, start: int, bits: int, top: bool) -> Word:
+        """One limb of a shifted number."""
+        limb = self._field(x, start, bits) if top else self.masked(self._field(x, start, self.size))
+        place, distance = divmod(start, self.size)
+        low, high = (x[i] if 0 <= i < len(x) else ZERO for i in (place, place + 1))
+        in_halves = self.size == ROOMY and place < len(x) and low.range.fits(HALF)
+        if not (in_halves and distance and (bits <= HALF.bits or limb.range.fits(HALF))):
+            return limb
+        return xor_of_funnels(self.words, [Funnel(low.bare, high.unmasked or high.bare, distance)], limb)
 
     def _field(self, x: Number, start: int, bits: int) -> Word:
         """A word that agrees with x >> start in its low `bits`. Limbs wholly below `start` hold no carry."""

@@ -9,9 +9,11 @@ from collections.abc import Sequence
 from functools import partial
 
 from chlorophyll.ir import BOOL, WORD, Block, Kind, Op, Operand, Program, Test, Type, Value
+from chlorophyll.opt.dead_code import remove_dead_code
 from chlorophyll.opt.stack import deep_stack
 from chlorophyll.opt.words.arithmetic import Arithmetic
 from chlorophyll.opt.words.limbs import Layout
+from chlorophyll.opt.words.logic import cheapen_logic
 from chlorophyll.opt.words.memory import Memory
 from chlorophyll.opt.words.values import Values
 from chlorophyll.opt.words.word import BITS, Condition, Outcome, Word, operands
@@ -19,10 +21,10 @@ from chlorophyll.opt.words.word import BITS, Condition, Outcome, Word, operands
 
 @deep_stack()
 def lower_to_words(program: Program) -> Program:
-    """An equivalent word-level program. It holds dead ops and repeats, which are left to `simplify`."""
+    """An equivalent word-level program. It repeats some ops, which are left for `simplify` to share."""
     lowering = _Lowering(program)
     functions = {name: lowering.function(body, name) for name, body in program.functions.items()}
-    return Program(lowering.function(program.main, ""), functions)
+    return cheapen_logic(remove_dead_code(Program(lowering.function(program.main, ""), functions)))
 
 
 def _types(layouts: Sequence[Layout]) -> list[Type]:
@@ -150,7 +152,7 @@ class _Lowering:
         else:
             carried = results = self.shared_layouts(block.params, op.results)
             last = [self.values.word(op.args[0], op)]
-        starts = []
+        starts: list[Word] = []
         for x, param, layout in zip(op.args[len(last) :], block.params, carried, strict=True):
             starts += self.values.pack(x, layout, self.demand.held(param))
         body = w.block(partial(self.body, block, carried, carried, op), _types(carried))

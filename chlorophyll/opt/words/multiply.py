@@ -14,8 +14,8 @@ from chlorophyll.ir import UNSIGNED_WORD, WORD, Kind, Test, Type
 from chlorophyll.opt import intervals
 from chlorophyll.opt.intervals import exactly
 from chlorophyll.opt.words.cost import PRICES, SHIFT, Way, cheapest
-from chlorophyll.opt.words.limbs import Limbs, Number, number
-from chlorophyll.opt.words.word import BITS, ONE, ZERO, Condition, Word, Words, constant, width
+from chlorophyll.opt.words.limbs import Limbs, number
+from chlorophyll.opt.words.word import BITS, ONE, ZERO, Condition, Number, Word, Words, constant, width
 
 MOST_PEELED = 2  # the most bits of a multiplier that are each given a branch
 

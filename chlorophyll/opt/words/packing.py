@@ -21,6 +21,7 @@ def packed_holders(program: Program, demand: Demand) -> set[Holder]:
     neighbours: dict[Holder, list[Holder]] = defaultdict(list)
     gain: list[Holder] = []
     lose: list[Holder] = []
+    first_calls: dict[str, Op] = {}
 
     def link(things: Iterable[Holder | int | None]) -> list[Holder]:
         wide = [x for x in things if x and not isinstance(x, int) and demand.held(x) > BITS]
@@ -35,7 +36,10 @@ def packed_holders(program: Program, demand: Demand) -> set[Holder]:
         if op.kind is Kind.REPEAT:
             for pair in zip(op.blocks[0].params, op.results, strict=True):
                 link(pair)
-        elif not op.blocks and op.kind not in (Kind.EXIT, Kind.CALL):
+        elif op.kind is Kind.CALL:
+            for pair in zip(first_calls.setdefault(op.callee, op).results, op.results, strict=True):
+                link(pair)
+        elif not op.blocks and op.kind is not Kind.EXIT:
             wide = link([*op.args, *op.results, op.array])
             if _needs_room(op, demand):
                 lose += wide

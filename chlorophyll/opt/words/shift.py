@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 from chlorophyll.ir import Test
-from chlorophyll.opt.words.limbs import Limbs, Number, number
-from chlorophyll.opt.words.word import BITS, Condition, Word, constant
+from chlorophyll.opt.words.limbs import Limbs, number
+from chlorophyll.opt.words.word import BITS, Condition, Number, Word, constant
 
 
 def shift_left(limbs: Limbs, x: Number, count: Word, bits: int) -> Number:

@@ -4,9 +4,9 @@ from chlorophyll.ir import Kind, Op, Operand, Program, Test, Value
 from chlorophyll.opt.ranges import analyse
 from chlorophyll.opt.words import compare
 from chlorophyll.opt.words.demand import ALL, Demand, Holder
-from chlorophyll.opt.words.limbs import PACKED, ROOMY, Layout, Limbs, Number, number
+from chlorophyll.opt.words.limbs import PACKED, ROOMY, Layout, Limbs, number
 from chlorophyll.opt.words.packing import packed_holders
-from chlorophyll.opt.words.word import BITS, SIGN_TESTS, ZERO, Condition, Word, Words
+from chlorophyll.opt.words.word import BITS, SIGN_TESTS, ZERO, Condition, Number, Word, Words
 
 _TAKE_CARRIES = (Kind.ADD, Kind.SUB, Kind.LT, Kind.LE)
 
@@ -63,5 +63,5 @@ class Values:
         users = self.demand.users[value]
         if len(users) > 1 and not all(user and user.kind in _TAKE_CARRIES for user in users):
             # Tidied once for all, so that only one version of each limb stays live.
-            x = tuple(limb._replace(unmasked=None) for limb in limbs.carried(x))
+            x = tuple(limb.bare for limb in limbs.carried(x))
         self.numbers[value] = x

@@ -17,6 +17,7 @@ from chlorophyll.opt import intervals
 from chlorophyll.opt.intervals import Range, exactly, whole
 
 BITS = WORD.bits
+HALF = Type(16, signed=False)
 ALL_ONES = UNSIGNED_WORD.high
 SIGN_TESTS = (Test.NEGATIVE, Test.NONNEGATIVE)
 
@@ -35,6 +36,12 @@ class Word(NamedTuple):
     operand: Operand
     range: Range = whole(WORD)
     unmasked: Word | None = None  # this limb before its spare bits were cleared, for ops that ignore them
+    funnels: tuple[Funnel, ...] = ()  # if any, their XOR is the low 16 bits
+
+    @property
+    def bare(self) -> Word:
+        """Without the other ways to compute it."""
+        return Word(self.operand, self.range)
 
     @property
     def known(self) -> int | None:
@@ -51,11 +58,21 @@ class Word(NamedTuple):
         return constant(range.low) if range.low == range.high else self._replace(range=range)
 
 
+class Funnel(NamedTuple):
+    """The low 16 bits of (high << 16 | low) >> distance. `low` has 16 bits, and the distance is 1 to 15."""
+
+    low: Word
+    high: Word
+    distance: int
+
+
 def constant(number: int) -> Word:
     return Word(WORD.wrap(number), exactly(number))
 
 
 ZERO, ONE = constant(0), constant(1)
+
+Number = tuple[Word, ...]  # limbs, lowest first
 
 
 @dataclass(frozen=True)
@@ -99,12 +116,11 @@ class Words(Builder):
         return Word(args[0].operand if unchanged else self.value(kind, *(a.operand for a in args)), range)
 
     def _commuting(self, kind: Kind, x: Word, y: Word) -> Word:
-        if x.known is not None:
+        if x.known is not None and y.known != 0:
             x, y = y, x
-        if kind is Kind.AND:
-            unchanged = y.known is not None and not x.range.bits & ~y.known & ALL_ONES
-        else:
-            unchanged = y.operand == 0
+        if kind is not Kind.AND and y.known == 0:
+            return x
+        unchanged = kind is Kind.AND and y.known is not None and not x.range.bits & ~y.known & ALL_ONES
         return self._apply(kind, x, y, unchanged=unchanged)
 
     def invert(self, x: Word) -> Word:
@@ -167,10 +183,18 @@ class Words(Builder):
 
         return self.select(Condition(Test.ZERO, count), lambda: x, clear_sign_first)
 
+    def low_half(self, x: Word) -> Word:
+        if x.range.fits(HALF):
+            return x
+        clean = self.both(x, constant(HALF.high))
+        return clean if clean.known is not None else clean._replace(unmasked=x.bare, funnels=x.funnels)
+
     def wrap(self, x: Word, type: Type) -> Word:
         """Clears or sign-extends the bits above a type that is narrower than a word."""
         if x.range.fits(type):
             return x
+        if type == HALF:
+            return self.low_half(x)
         spare, sign = BITS - type.bits, constant(-type.low)
         if type.signed and spare <= 5:
             return self.shift_right(self.shift_left(x, spare).read_as(WORD), spare)
