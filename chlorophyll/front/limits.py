@@ -1,0 +1,11 @@
+"""How large a program may be. docs/language.md lists these for users."""
+
+SOURCE_BYTES = 2 << 20  # of all files together, counting a file each time it is included
+INCLUDE_DEPTH = 32
+MACRO_DEPTH = 128  # macros within macros, and macro calls within arguments
+MACRO_TOKENS = 500_000  # handled while expanding, over the whole program
+NESTING = 128  # statements, operators and braces within one another; keeps clear of Python's stack limit
+ARRAY_ELEMENTS = 1 << 17  # a flat index is a non-negative word
+ARRAY_RANK = 16
+CALL_DEPTH = 64
+FUNCTION_COPIES = 1000  # one is made for each distinct set of array arguments

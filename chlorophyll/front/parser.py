@@ -1,0 +1,119 @@
+"""Runs the grammar over tokens, and explains syntax errors."""
+
+import re
+from dataclasses import replace
+from types import SimpleNamespace
+from typing import Any
+
+from ply import yacc
+
+from chlorophyll.front import syntax
+from chlorophyll.front.errors import USE_32_BITS, no_pointers, suggest
+from chlorophyll.front.grammar import Grammar
+from chlorophyll.front.lexer import Token
+from chlorophyll.front.terminals import TERMINAL_OF, TypeNames, refuse_unsupported
+from chlorophyll.source import CompileError
+
+
+class Parser(Grammar):
+    def __init__(self) -> None:
+        super().__init__()
+        self.input: list[Token] = []
+        self.position = 0  # of the next token to read
+        self.ply = yacc.yacc(module=self, debug=False, write_tables=False)
+
+    def parse_unit(self, tokens: list[Token]) -> list[syntax.Declaration | syntax.Definition]:
+        return self._parse(tokens)
+
+    def parse_condition(self, tokens: list[Token]) -> syntax.Expression:
+        return self._parse([Token("CONDITION", "#if", tokens[0].span), *tokens])
+
+    def _parse(self, tokens: list[Token]) -> Any:
+        for token in tokens:  # first, or a label would be a syntax error before its `goto` was seen
+            refuse_unsupported(token)
+        self.input, self.position, self.names = tokens, 0, TypeNames()
+        return self.ply.parse(lexer=self)
+
+    def token(self) -> SimpleNamespace | None:
+        """PLY reads its input through this."""
+        if self.position == len(self.input):
+            return None
+        token = self.input[self.position]
+        self.position += 1
+        return SimpleNamespace(type=self.names.terminal(token), value=token)
+
+    def p_error(self, found: Any) -> None:
+        if found is None:
+            raise self._early_end()
+        at = self.position - 1
+        raise self._known_mistake(at) or self._unexpected(at)
+
+    def _text(self, at: int) -> str:
+        return self.input[at].text if 0 <= at < len(self.input) else ""
+
+    def _is_name(self, at: int) -> bool:
+        return self._text(at).isidentifier() and self._text(at) not in TERMINAL_OF
+
+    def _known_mistake(self, at: int) -> CompileError | None:
+        token = self.input[at]
+        if token.text in ("*", "&") or (token.text, self._text(at + 1)) == ("(", "*"):
+            return no_pointers(token.span)
+        if token.text == ".":
+            return CompileError("`struct` members are not supported", token.span, "use separate variables")
+        for start in (at - 1, at):
+            if self._is_name(start) and self._is_name(start + 1) and self._same_line(start, start + 1):
+                return self._unknown_type(start)
+        if self._is_name(at) and self._text(at + 1) == "(" and len(self.ply.statestack) == 2:
+            hint = f"a definition starts with its result type, as in `void {token.text}(...)`"
+            return CompileError(f"expected a type before `{token.text}`", token.span, hint)
+        return None
+
+    def _same_line(self, first: int, second: int) -> bool:
+        return self.input[first].span.line == self.input[second].span.line
+
+    def _unknown_type(self, at: int) -> CompileError | None:
+        token, before, types = self.input[at], self._text(at - 1), self.names.visible()
+        could_be_type = before in ("", ";", "{", "}", "(", ")", ",") or TERMINAL_OF.get(before) == "QUALIFIER"
+        if token.text in types or not could_be_type:
+            return None
+        hint = suggest(token.text, [*types, *filter(str.isidentifier, TERMINAL_OF)])
+        if re.fullmatch(r"u?int64_t", token.text):
+            hint = USE_32_BITS
+        elif re.fullmatch(r"fix\d+_t", token.text):
+            hint = "the fixed-point types are `fix0_t` to `fix18_t`"
+        return CompileError(f"unknown type `{token.text}`", token.span, hint)
+
+    def _accepts(self, terminal: str) -> bool:
+        """Whether the terminal could come next. The table alone also lists some that fail after reducing."""
+        states = list(self.ply.statestack)
+        while (action := self.ply.action[states[-1]].get(terminal)) is not None and action < 0:
+            rule = self.ply.productions[-action]
+            del states[len(states) - rule.len :]
+            states.append(self.ply.goto[states[-1]][rule.name])
+        return action is not None
+
+    def _expected(self) -> str | None:
+        choices = {"LITERAL": "an expression", ";": "`;`", ")": "`)`", "]": "`]`", ":": "`:`", "}": "`}`"}
+        choices |= {"NAME": "a name", "(": "`(`", "WHILE": "`while`", "{": "`{`", "=": "`=`"}
+        if self._accepts("TYPE") and not self._accepts("NAME"):
+            return "a declaration"
+        if self._accepts("IF"):
+            return "a statement"
+        return next((words for terminal, words in choices.items() if self._accepts(terminal)), None)
+
+    def _unexpected(self, at: int) -> CompileError:
+        token, expected = self.input[at], self._expected()
+        if expected == "`;`" and at and not self._same_line(at - 1, at):
+            last = self.input[at - 1]
+            column = min(last.span.column + len(last.text), len(last.span.text) + 1)
+            return CompileError("expected `;`", replace(last.span, column=column))
+        if expected is None:
+            return CompileError(f"unexpected `{token.text}`", token.span)
+        return CompileError(f"expected {expected} before `{token.text}`", token.span)
+
+    def _early_end(self) -> CompileError:
+        opened = [symbol.value for symbol in self.ply.symstack if symbol.type in ("{", "(", "[")]
+        if opened:
+            return CompileError(f"this `{opened[-1].text}` is never closed", opened[-1].span)
+        last = self.input[-1]
+        return CompileError(f"expected {self._expected() or 'more'} after `{last.text}`", last.span)
