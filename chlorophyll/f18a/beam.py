@@ -1,31 +1,30 @@
-"""A beam search for the code of straight-line steps.
+"""A beam search for the code of a run of straight-line steps.
 
-A path is some code, its cost and the state that it leads to. Each step extends every path in a few ways.
-The best survive, judged by their cost and by how near to hand they leave what is needed next.
+Each round extends every path by one step, in a few ways. That step is the next in order, or else one
+that is ready and uses the value on top of the stack. The best paths survive, judged by what they have
+spent beyond the bare price of their steps, and by their outlook.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from operator import itemgetter
-from typing import NamedTuple
 
-from chlorophyll.f18a.arrange import Outcome, outcomes
+from chlorophyll.f18a.arrange import outcomes
 from chlorophyll.f18a.code import Label
 from chlorophyll.f18a.cost import Pen, price
 from chlorophyll.f18a.forms import Form, forms_of
+from chlorophyll.f18a.order import dependencies
+from chlorophyll.f18a.outlook import Future, Outlook, needs_of
+from chlorophyll.f18a.paths import Path, Piece
 from chlorophyll.f18a.state import DATA_CELLS, Moves, State
-from chlorophyll.f18a.steps import JUNK, Body, Do, Step
+from chlorophyll.f18a.steps import JUNK, PORT, Body, Do, Step
 
-LOOKAHEAD = 8
-FADE = 0.75  # how much less each later use counts
-MARGIN = 7.0  # paths that are this many slots behind the best are given up
-ADDRESS_SLOTS = 5.5
-JUNK_SLOTS = 0.6
-DATA_REACH = (0.0, 0.6, 2.2, 3.4, 5.0, 6.5, 8.0, 9.5, 11.0, 12.5)  # rough slots to fetch from each depth
-RETURN_REACH = (1.0, 2.6, 4.2, 5.8, 7.4, 9.0, 10.6, 12.2, 13.8)
-A_REACH = 0.9
+MARGIN = 5.0  # paths that are this many slots behind the best are given up
+SLOT_NS = 1.7  # the time of a typical slot
+JUMP_AHEAD = 16  # how far a step may move before others
 
 
 class Crowded(Exception):
@@ -36,57 +35,99 @@ class Crowded(Exception):
 class Effort:
     speed: float  # slots that a nanosecond is worth in the code that runs most
     width: int  # of the beam
-    layouts: int  # tried for each loop
+    loop_steps: int  # how many steps may be compiled to try out layouts for one loop
     cells: int = DATA_CELLS
 
 
-class Piece(NamedTuple):
-    """Code as a list linked backwards, so that paths share it."""
+@dataclass(slots=True, eq=False)
+class _Stage:
+    """A set of steps that are done, and what is known of going on from there."""
 
-    before: Piece | None
-    moves: Moves
-    step: Step
-    label: Label | None = None  # of a NEW_WORD, or the target of a branch
-    inner: Piece | None = None  # further code, in place of moves
-
-
-def pieces(last: Piece | None) -> Iterator[Piece]:
-    backwards = []
-    while last:
-        backwards.append(last)
-        last = last.before
-    for piece in reversed(backwards):
-        if piece.inner:
-            yield from pieces(piece.inner)
-        else:
-            yield piece
+    done: int  # a mask
+    live: frozenset[int]
+    credit: float  # the bare price of those steps
+    outlook: Outlook
+    options: dict[State, list[_Option]] = field(default_factory=dict)
+    after: dict[int, _Stage] = field(default_factory=dict)
 
 
-class Path(NamedTuple):
-    cost: float
-    state: State
-    pen: Pen = Pen()
-    code: Piece | None = None
-    exits: tuple[State, ...] = ()  # the state at each EXIT so far of the innermost loop
+_Option = tuple[Moves, Step, State, _Stage, float, float]  # and a penalty, and what to add for ranking
 
 
-class _Need(NamedTuple):
-    value: int
-    is_address: bool
+class _Run:
+    def __init__(self, beam: Beam, steps: Sequence[Step], live_after: frozenset[int]) -> None:
+        self.beam, self.steps, self.live_after = beam, list(steps), live_after
+        self.heat = beam.heat(steps[0].runs)
+        self.forms = [forms_of(step, self.heat) for step in steps]
+        self.earlier = [sum(1 << other for other in others) for others in dependencies(steps)]
+        if steps[-1].blocks:
+            self.earlier[-1] = (1 << len(steps) - 1) - 1
+        self.users: dict[int, int] = defaultdict(int)
+        for index, step in enumerate(steps):
+            for arg in step.args:
+                self.users[arg] |= 1 << index
+        made = {result for step in steps for result in step.results}
+        live = live_after.union(value for value in self.users if value > 0) - made
+        self.start = _Stage(0, live, 0.0, Outlook([]))
+        self.stages = {0: self.start}
+
+    def options(self, stage: _Stage, state: State) -> list[_Option]:
+        found = []
+        scale = 1 + SLOT_NS * self.heat
+        for index, penalty in self.choices(stage.done, state):
+            after, step = stage.after.get(index) or self.stage_after(stage, index), self.steps[index]
+            for moves, new in outcomes(state, self.forms[index], after.live, self.beam.effort.cells):
+                rank = scale * after.outlook.distance(new) - after.credit
+                found.append((moves, step, new, after, penalty, rank))
+        stage.options[state] = found
+        return found
+
+    def choices(self, done: int, state: State) -> Iterator[tuple[int, float]]:
+        """The steps to try next, each with the price of keeping a neighbour waiting for it."""
+        first = _lowest(~done)
+        yield first, 0.0
+        top = next((value for value in state.data[:-3:-1] if value != JUNK), JUNK)
+        users = self.users.get(top, 0) & ~done & (1 << JUMP_AHEAD) - 2 << first if top > 0 else 0
+        while users:
+            index = _lowest(users)
+            users &= users - 1
+            if self.steps[index].memory != PORT and not self.earlier[index] & ~done:
+                passed = (self.steps[other] for other in range(first, index) if not done >> other & 1)
+                delays = any(step.do is Do.WRITE and step.memory == PORT for step in passed)
+                yield index, delays * self.heat * _bare_price(self.forms[index][0])[1]
+                return
+
+    def stage_after(self, stage: _Stage, index: int) -> _Stage:
+        done, step = stage.done | 1 << index, self.steps[index]
+        if done not in self.stages:
+            touched = [value for value in step.args + step.results if value not in self.live_after]
+            live = stage.live.union(step.results).difference(v for v in touched if not self.users[v] & ~done)
+            left = (self.steps[i] for i in range(_lowest(~done), len(self.steps)) if not done >> i & 1)
+            needs = (need for later in left for need in needs_of(later))
+            slots, time = _bare_price(self.forms[index][0])
+            outlook = self.beam.future.outlook(needs, self.steps[-1], live)
+            self.stages[done] = _Stage(done, live, stage.credit + slots + self.heat * time, outlook)
+        stage.after[index] = self.stages[done]
+        return self.stages[done]
+
+
+def _lowest(mask: int) -> int:
+    return (mask & -mask).bit_length() - 1
+
+
+def _bare_price(form: Form) -> tuple[int, float]:
+    literals = tuple(value for value in (*form.takes, form.a, form.b) if value < 0)
+    return price(literals + form.code, Pen())[:2]
 
 
 class Beam:
     def __init__(self, body: Body, effort: Effort) -> None:
-        self.effort = effort
+        self.effort, self.future = effort, Future(body)
         self.most_runs = max((block.runs for step in body.walk() for block in step.blocks), default=1.0)
-        self.needs: list[_Need] = []
-        self.next_need: dict[Step, int] = {}
-        self.soon: dict[Step, list[tuple[int, bool, float]]] = {}
-        self.forms: dict[Step, list[Form]] = {}
-        self.known: dict[tuple[Step, State, frozenset[int]], list[tuple[Outcome, float]]] = {}
-        self._list_needs(body)
+        self.runs: dict[tuple[Step, frozenset[int]], _Run] = {}
 
     def heat(self, runs: float) -> float:
+        """How many slots a nanosecond is worth in code that runs so often."""
         return self.effort.speed * runs / self.most_runs
 
     def extend(self, path: Path, moves: Moves, step: Step, runs: float, label: Label | None = None) -> Path:
@@ -97,85 +138,44 @@ class Beam:
         code = Piece(path.code, moves, step, label)
         return Path(path.cost + slots + self.heat(runs) * time, path.state, pen, code, path.exits)
 
-    def advance(self, paths: list[Path], step: Step, live: frozenset[int]) -> list[Path]:
-        heat = self.heat(step.runs)
-        best: dict[tuple[State, int], tuple[float, float, State, Pen, Moves, Path]] = {}
-        for path in paths:
-            for (moves, state), distance in self._outcomes(step, path.state, live):
-                slots, time, pen = price(moves, path.pen)
-                cost = path.cost + slots + heat * time
-                key = state, pen.slot
-                if key not in best or cost < best[key][1]:
-                    best[key] = cost + distance, cost, state, pen, moves, path
-        if not best:
+    def advance(self, paths: list[Path], steps: Sequence[Step], live: frozenset[int]) -> list[Path]:
+        """Paths, best first, that go on to do `steps` and then hold `live`. Only the last step may branch."""
+        if (steps[0], live) not in self.runs:
+            self.runs[steps[0], live] = _Run(self, steps, live)
+        run = self.runs[steps[0], live]
+        beam = [(path, run.start) for path in paths]
+        for _ in steps:
+            beam = self._round(run, beam)
+        return [path for path, _ in beam]
+
+    def _round(self, run: _Run, beam: list[tuple[Path, _Stage]]) -> list[tuple[Path, _Stage]]:
+        heat = run.heat
+        found = []
+        for path, stage in beam:
+            for option in stage.options.get(path.state) or run.options(stage, path.state):
+                slots, time, pen = price(option[0], path.pen)
+                cost = path.cost + slots + heat * time + option[4]
+                found.append((cost + option[5], cost, pen, option, path))
+        if not found:
             raise Crowded
-        ranked = sorted(best.values(), key=itemgetter(0))[: self.effort.width]
-        limit = ranked[0][0] + MARGIN * (1 + 1.5 * heat)
-        return [
-            Path(cost, state, pen, Piece(path.code, moves, step) if moves else path.code, path.exits)
-            for score, cost, state, pen, moves, path in ranked
-            if score <= limit
-        ]
+        found.sort(key=itemgetter(0))
+        limit = found[0][0] + MARGIN * (1 + SLOT_NS * heat)
+        kept: dict[tuple[State, _Stage], tuple[Path, _Stage]] = {}
+        for score, cost, pen, (moves, step, state, stage, _, _), path in found:
+            if score > limit or len(kept) == self.effort.width:
+                break
+            if (state, stage) not in kept:
+                code = Piece(path.code, moves, step) if moves else path.code
+                kept[state, stage] = Path(cost, state, pen, code, path.exits), stage
+        return list(kept.values())
 
     def best(self, paths: Iterable[Path], step: Step) -> list[Path]:
-        """The most promising of paths that have just done `step`, best first."""
-        ranked = sorted(paths, key=lambda path: path.cost + self._distance(step, path.state))
+        """The most promising of paths that have just done a whole conditional or loop, best first."""
+        outlook = self.future.outlook_beyond(step)
+        scale = 1 + SLOT_NS * self.heat(step.runs)
+        ranked: dict[State, Path] = {}
+        for path in sorted(paths, key=lambda path: path.cost + scale * outlook.distance(path.state)):
+            ranked.setdefault(path.state, path)
         if not ranked:
             raise Crowded
-        return ranked[: self.effort.width]
-
-    def _outcomes(self, step: Step, state: State, live: frozenset[int]) -> list[tuple[Outcome, float]]:
-        key = step, state, live
-        if key not in self.known:
-            if step not in self.forms:
-                self.forms[step] = forms_of(step, self.heat(step.runs))
-            found = outcomes(state, self.forms[step], live, self.effort.cells)
-            self.known[key] = [(outcome, self._distance(step, outcome[1])) for outcome in found]
-        return self.known[key]
-
-    def _distance(self, step: Step, state: State) -> float:
-        """A guess at the cost of fetching what is needed soon after `step`."""
-        data, returns, a, b = state
-        total = JUNK_SLOTS * (data.count(JUNK) + returns.count(JUNK))
-        data = data[::-1]
-        for value, is_address, weight in self._soon(step):
-            if is_address and value in (a, b):
-                continue
-            if value < 0:
-                total += weight * ADDRESS_SLOTS
-                continue
-            reach = DATA_REACH[data.index(value)] if value in data else None
-            if value == a and reach != 0:
-                reach = min(reach or A_REACH, A_REACH)
-            elif reach is None and value in returns:
-                reach = RETURN_REACH[returns[::-1].index(value)]
-            total += weight * (reach or 0)
-        return total * (1 + 1.5 * self.heat(step.runs))
-
-    def _soon(self, step: Step) -> list[tuple[int, bool, float]]:
-        if step not in self.soon:
-            start = self.next_need[step]
-            needs = dict.fromkeys(self.needs[start : start + 3 * LOOKAHEAD])
-            values = [need for need in needs if need.value in step.after][: LOOKAHEAD // 2]
-            addresses = [need for need in needs if need.value < 0][:3]
-            self.soon[step] = [
-                (*need, FADE**rank) for group in (values, addresses) for rank, need in enumerate(group)
-            ]
-        return self.soon[step]
-
-    def _list_needs(self, body: Body) -> None:
-        """Lists the operands in the order of the code. A loop's first ones follow its last again."""
-        for step in body.steps:
-            is_access = step.do in (Do.READ, Do.WRITE) and not step.inline
-            for index, arg in reversed(list(enumerate(step.args))):
-                if arg > 0 or (is_access and index == 0):
-                    self.needs.append(_Need(arg, is_access and index == 0))
-            self.next_need[step] = start = len(self.needs)
-            for block in step.blocks:
-                self._list_needs(block)
-            if step.do in (Do.LOOP, Do.REPEAT):
-                passed = dict(zip(block.params, block.yields, strict=False))
-                again = self.needs[start : start + 3 * LOOKAHEAD]
-                self.needs += [_Need(passed.get(value, value), is_address) for value, is_address in again]
-            if step.blocks and step.do is not Do.EXIT:
-                self.next_need[step] = len(self.needs)
+        return list(ranked.values())[: self.effort.width]

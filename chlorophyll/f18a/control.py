@@ -1,20 +1,21 @@
 """Code for conditionals and loops, around the beam search for the steps between them.
 
 Where control flow meets, all edges must agree on a layout. Each edge proposes the layouts that suit it,
-and the cheapest for all of them wins. A loop is compiled for a few layouts of its head: first guesses,
-then the states in which its body naturally ended. Those results are kept, so that the work does not
-multiply with the depth of nesting.
+and the cheapest for all of them wins. A loop is compiled for several layouts of its head.
 """
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from chlorophyll.f18a.arrange import conform
-from chlorophyll.f18a.beam import Beam, Crowded, Effort, Path, Piece, pieces
+from chlorophyll.f18a.beam import Beam, Crowded, Effort
 from chlorophyll.f18a.code import Label
 from chlorophyll.f18a.cost import NEW_WORD, fits_micro_loop
-from chlorophyll.f18a.layouts import compact, first_guesses, layout_like, renamed
+from chlorophyll.f18a.heads import Heads
+from chlorophyll.f18a.layouts import compact, layout_like, renamed
 from chlorophyll.f18a.lower import BRANCH_TESTS
+from chlorophyll.f18a.paths import Path, Piece, cost_of, pieces
 from chlorophyll.f18a.state import State, tidy
 from chlorophyll.f18a.steps import JUNK, Body, Do, Step, completes
 from chlorophyll.ir.nodes import Test
@@ -42,41 +43,36 @@ def search(body: Body, effort: Effort) -> Piece | None:
     return path.code
 
 
-def _cost(path: Path) -> float:
-    return path.cost
-
-
 def _branch(test: Test) -> tuple[int]:
     return (Opcode.IF if test in (Test.ZERO, Test.NONZERO) else Opcode.MINUS_IF,)
-
-
-def _then(path: Path, inner: Path, step: Step) -> Path:
-    """`path` followed by code that was found on its own."""
-    code = Piece(path.code, (), step, None, inner.code) if inner.code else path.code
-    return Path(path.cost + inner.cost, inner.state, inner.pen, code, path.exits)
 
 
 class _Search:
     def __init__(self, body: Body, effort: Effort) -> None:
         self.beam, self.effort = Beam(body, effort), effort
         self.first_step = body.steps[0] if body.steps else None
-        self.loops: dict[tuple[Step, Pinned], dict[State, Path | None]] = {}
+        self.loops: dict[tuple[Step, Pinned], Heads] = {}
         self.arms: dict[tuple[Body, State, Pinned], list[Path]] = {}
         self.exit_labels = {step: Label("exit") for step in body.walk() if step.do is Do.EXIT}
 
     def block(self, body: Body, paths: list[Path], pinned: Pinned) -> list[Path]:
+        run: list[Step] = []
         for step in body.steps:
-            live = step.after | pinned if pinned else step.after
+            if step.do in (Do.IF, Do.EXIT):
+                rest = step.after if step.do is Do.EXIT else step.blocks[1].before
+                paths = self.beam.advance(paths, [*run, step], step.blocks[0].before | rest | pinned)
+            elif step.blocks and run:
+                paths = self.beam.advance(paths, run, run[-1].after | pinned)
             if step.do is Do.IF:
                 paths = self.conditional(step, paths, pinned)
             elif step.do is Do.EXIT:
-                tested = self.beam.advance(paths, step, live | step.blocks[0].before)
-                paths = [self.leave(step, path, live) for path in tested]
+                paths = [self.leave(step, path, step.after | pinned) for path in paths]
             elif step.blocks:
                 paths = self.loop(step, paths, pinned)
-            else:
-                paths = self.beam.advance(paths, step, live)
-        return paths
+            run.append(step)
+            if step.blocks:
+                run.clear()
+        return self.beam.advance(paths, run, run[-1].after | pinned) if run else paths
 
     def edge(self, body: Body, state: State, names: tuple[int, ...], pinned: Pinned) -> _Edge:
         key = body, tidy(state, body.before | pinned), pinned
@@ -88,13 +84,13 @@ class _Search:
         """The cheapest way along an edge that ends in `layout`."""
         wanted = renamed(layout, edge.passed)
         found: list[Path] = []
-        for path in sorted(edge.paths, key=_cost):
+        for path in sorted(edge.paths, key=cost_of):
             if (
                 all(path.cost < other.cost for other in found)
                 and (moves := conform(path.state, wanted)) is not None
             ):
                 found.append(self.beam.extend(path, moves, step, edge.runs))
-        return min(found, key=_cost)._replace(state=layout) if found else None
+        return min(found, key=cost_of)._replace(state=layout) if found else None
 
     def meet(self, edges: list[_Edge], step: Step, pinned: Pinned) -> Iterator[list[Path]]:
         """For each layout worth trying, a path along each edge to it."""
@@ -117,8 +113,7 @@ class _Search:
             if len(paths) == len(edges):
                 yield paths
 
-    def conditional(self, step: Step, paths: list[Path], pinned: Pinned) -> list[Path]:
-        tested = self.beam.advance(paths, step, step.blocks[0].before | step.blocks[1].before | pinned)
+    def conditional(self, step: Step, tested: list[Path], pinned: Pinned) -> list[Path]:
         is_simple = not any(inner.blocks for block in step.blocks for inner in block.steps)
         found = []
         for entry in tested[: 1 + is_simple * self.effort.width // 3]:
@@ -133,10 +128,10 @@ class _Search:
 
     def join_arms(self, step: Step, entry: Path, first: Path, second: Path) -> Path:
         extend, other, end = self.beam.extend, Label("else"), Label("then")
-        path = _then(extend(entry, _branch(step.test), step, step.runs, other), first, step)
+        path = extend(entry, _branch(step.test), step, step.runs, other).then(first, step)
         if second.code and step.blocks[0].ends():
             path = extend(path, (Opcode.JUMP,), step, step.blocks[0].runs, end)
-        path = _then(extend(path, (NEW_WORD,), step, step.blocks[0].runs, other), second, step)
+        path = extend(path, (NEW_WORD,), step, step.blocks[0].runs, other).then(second, step)
         path = extend(path, (NEW_WORD,), step, step.blocks[1].runs, end)
         return path if step.blocks[1].ends() else path._replace(state=first.state)
 
@@ -151,50 +146,26 @@ class _Search:
         return path._replace(state=tidy(path.state, live), exits=(*path.exits, path.state))
 
     def loop(self, step: Step, paths: list[Path], pinned: Pinned) -> list[Path]:
-        body = step.blocks[0]
+        body, is_first = step.blocks[0], step is self.first_step
         starts = dict(zip(body.params, step.args, strict=True))
         through = body.before.difference(body.params) | pinned
-        solved = self.loops.setdefault((step, pinned), {})
-        self.try_heads(step, layout_like(paths[0].state, starts, through), solved, pinned)
-        entry = _Edge(
-            paths,
-            {n: v if n in body.before or n == body.params[0] else JUNK for n, v in starts.items()},
-            step.runs,
-        )
-        found = []
-        for head, inner in solved.items():
-            if inner and (path := self.reach(entry, head, step)):
-                if step is self.first_step:
-                    path = path._replace(cost=4.0 * len(head.returns))  # the boot stream sets the rest
-                found.append(
-                    _then(self.beam.extend(path, (NEW_WORD,), step, step.runs, Label()), inner, step)
-                )
-        return self.beam.best(found, step)
-
-    def try_heads(self, step: Step, entry: State, solved: dict[State, Path | None], pinned: Pinned) -> None:
-        body = step.blocks[0]
-        through = body.before.difference(body.params) | pinned
-        passed = dict(zip(body.params, body.yields, strict=False))
-        tries = 1 if any(solved.values()) else self.effort.layouts
-        queue = list(first_guesses(entry, body))
-        while queue and tries:
-            head = queue.pop(0)
-            if step.do is Do.REPEAT:
-                head = _counter_on_top(head, body.params[0])
-            if head in solved:
-                continue
-            solved[head] = None
-            inside = pinned | {value for value in head.data + head.returns if value < 0}
-            try:
+        if (step, pinned) not in self.loops:
+            self.loops[step, pinned] = Heads(step, through, self.effort.loop_steps, is_first)
+        heads = self.loops[step, pinned]
+        for head in heads.to_try(layout_like(paths[0].state, starts, through)):
+            inside = pinned | heads.constants_in(head)
+            with suppress(Crowded):
                 ends = self.block(body, [Path(0.0, tidy(head, body.before | inside))], inside)
-                if body.ends():
-                    natural = layout_like(ends[0].state, passed, through | inside)
-                    queue[:0] = [natural] if len(solved) % 2 else []
-                    queue += [natural, compact(natural)]
-                solved[head] = self.close(step, head, _Edge(ends, passed, body.runs), pinned)
-            except Crowded:
-                continue
-            tries -= 1
+                edge = _Edge(ends, dict(zip(body.params, body.yields, strict=False)), body.runs)
+                heads.record(head, ends[0].state, self.close(step, head, edge, pinned))
+        unread = {name: JUNK for name in body.params[step.do is Do.REPEAT :] if name not in body.before}
+        entry, found = _Edge(paths, starts | unread, step.runs), []
+        for head, inner in heads.best(self.effort.width):
+            if path := self.reach(entry, head, step):
+                if is_first:
+                    path = path._replace(cost=2.0 * len(head.returns))  # the boot stream sets the rest
+                found.append(self.beam.extend(path, (NEW_WORD,), step, step.runs, Label()).then(inner, step))
+        return self.beam.best(found, step)
 
     def close(self, step: Step, head: State, edge: _Edge, pinned: Pinned) -> Path:
         """The whole loop, from its head to the state after it."""
@@ -202,7 +173,7 @@ class _Search:
         turn = self.reach(edge, head, step) if body.ends() else edge.paths[0]
         if not turn:
             raise Crowded
-        path = _then(extend(Path(0.0, head), (NEW_WORD,), step, 0, start), turn, step)
+        path = extend(Path(0.0, head), (NEW_WORD,), step, 0, start).then(turn, step)
         if step.do is Do.REPEAT and body.ends():
             moves = tuple(move for piece in pieces(turn.code) for move in piece.moves)
             back = Opcode.UNEXT if fits_micro_loop(moves) else Opcode.NEXT
@@ -224,10 +195,5 @@ class _Search:
         for index, (leave, way) in enumerate(sorted(exits, key=lambda pair: not pair[1].code)):
             if index and way.code:
                 path = extend(path, (Opcode.JUMP,), step, step.runs, end)
-            path = _then(extend(path, (NEW_WORD,), step, 0, self.exit_labels[leave]), way, step)
+            path = extend(path, (NEW_WORD,), step, 0, self.exit_labels[leave]).then(way, step)
         return extend(path, (NEW_WORD,), step, step.runs, end) if len(ways_out) > 1 else path
-
-
-def _counter_on_top(head: State, counter: int) -> State:
-    data, returns = (tuple(value for value in stack if value != counter) for stack in head[:2])
-    return State(data, (*returns, counter), JUNK if head.a == counter else head.a, head.b)

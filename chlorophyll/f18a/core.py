@@ -16,8 +16,8 @@ from simulator.isa import B_MASK, PORTS, RAM_WORDS, Opcode, Timing
 
 Polish = Callable[[Code], Code]
 
-FAST = Effort(speed=1.0, width=4, layouts=3)
-SMALL = Effort(speed=0.02, width=4, layouts=3)
+FAST = Effort(speed=1.0, width=3, loop_steps=50)
+SMALL = Effort(speed=0.02, width=3, loop_steps=50)
 STACK_VALUES, FEWER_STACK_VALUES = 6, 3  # more than this many live values are kept in RAM
 HOPELESS_WORDS, HOPELESS_OPS = 2 * RAM_WORDS, 150  # no effort is spent on making a larger core fit
 

@@ -17,7 +17,7 @@ from chlorophyll.source import Span
 from simulator.isa import DATA_DEPTH
 
 EFFORT = Effort(
-    speed=0.1, width=3, layouts=0, cells=DATA_DEPTH - 1
+    speed=0.1, width=3, loop_steps=0, cells=DATA_DEPTH - 1
 )  # every word has to be sent, so size is time
 STACK_VALUES = 6
 

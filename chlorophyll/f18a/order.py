@@ -6,6 +6,7 @@ where it may overlap the wait; a send waits only for what it needs.
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from chlorophyll.f18a.steps import PORT, Body, Do, Step, joins
 
@@ -68,7 +69,7 @@ def order(body: Body) -> None:
 
 
 def _postfix(steps: list[Step], wanted_last: tuple[int, ...]) -> list[Step]:
-    earlier = _dependencies(steps)
+    earlier = dependencies(steps, hold_receives=True)
     needed = {index for indices in earlier for index in indices}
     roots = [i for i, step in enumerate(steps) if step.do is Do.WRITE]
     loose = [i for i in range(len(steps)) if i not in needed]
@@ -84,7 +85,7 @@ def _postfix(steps: list[Step], wanted_last: tuple[int, ...]) -> list[Step]:
     return [steps[index] for index in done]
 
 
-def _dependencies(steps: list[Step]) -> list[list[int]]:
+def dependencies(steps: Sequence[Step], hold_receives: bool = False) -> list[list[int]]:
     """For each step, the steps that must come before it, in the order in which to run them."""
     made_at = {result: index for index, step in enumerate(steps) for result in step.results}
     last_write: dict[object, list[int]] = defaultdict(list)
@@ -100,7 +101,7 @@ def _dependencies(steps: list[Step]) -> list[list[int]]:
                 last_write[step.memory] = [index]
             else:
                 reads[step.memory].append(index)
-        if step.do is Do.READ and step.memory == PORT:
+        if hold_receives and step.do is Do.READ and step.memory == PORT:
             before += since_receive
         for other in before:
             since_receive.pop(other, None)

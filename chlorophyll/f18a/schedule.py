@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
 
-from chlorophyll.f18a.beam import Crowded, Effort, Piece, pieces
+from chlorophyll.f18a.beam import Crowded, Effort
 from chlorophyll.f18a.code import Address, Code, Instruction, Label
 from chlorophyll.f18a.control import search
 from chlorophyll.f18a.cost import NEW_WORD
 from chlorophyll.f18a.flow import straighten
 from chlorophyll.f18a.lower import Addresses, lower
 from chlorophyll.f18a.order import order, prune
+from chlorophyll.f18a.paths import Piece, pieces
 from chlorophyll.f18a.presets import Presets, take_presets
 from chlorophyll.f18a.spill import pressure, spill
 from chlorophyll.f18a.steps import Body, Do, Step, is_variable, mark_live, number_of, variable_address
