@@ -155,10 +155,11 @@ class Block:
 
     def walk(self) -> Iterator[Op]:
         """Every op at any depth, each before the ops inside it."""
-        for op in self.ops:
-            yield op
-            for block in op.blocks:
-                yield from block.walk()
+        waiting = list(reversed(self.ops))
+        while waiting:
+            yield (op := waiting.pop())
+            for block in reversed(op.blocks):
+                waiting += reversed(block.ops)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
