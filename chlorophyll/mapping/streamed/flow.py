@@ -21,6 +21,7 @@ from chlorophyll.source import NOWHERE, Span
 
 STACK_ARGUMENTS = 3  # how many arguments of a call, or results, travel on the stack
 HOTTEST = 1e30
+LONGEST = 400  # ops in a stretch, so that a program too big for the chip is soon known to be
 
 
 class End(Enum):
@@ -178,6 +179,8 @@ class _Flattener:
     def ops(self, ops: Sequence[Op]) -> None:
         for op in ops:
             self.span = op.span
+            if len(self.here.ops) >= LONGEST:
+                self.jump(after := self.new(self.here.heat), after)
             if op.kind is Kind.CALL:
                 self.call(op)
             elif not op.blocks or _stays_whole(op, self.limits):

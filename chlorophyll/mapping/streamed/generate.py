@@ -5,47 +5,84 @@ halts, and an `Address` is that of a label in the code banks.
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from itertools import count
 
-from chlorophyll.f18a.beam import Crowded, Effort
+from chlorophyll.f18a.beam import Crowded
 from chlorophyll.f18a.code import Address, Code, Instruction, Label
 from chlorophyll.f18a.control import search
+from chlorophyll.f18a.core import SMALL
 from chlorophyll.f18a.description import DATA, F18A, RETURNS
 from chlorophyll.f18a.flow import straighten
 from chlorophyll.f18a.live_cells import find_live_cells, operation_number, split_blocks
-from chlorophyll.f18a.lower import Addresses
+from chlorophyll.f18a.lower import Addresses, lower
+from chlorophyll.f18a.order import prune
+from chlorophyll.f18a.pack import pack
 from chlorophyll.f18a.schedule import instructions, prepare
-from chlorophyll.ir import Array, Block
+from chlorophyll.f18a.spill import pressure
+from chlorophyll.f18a.steps import Body, mark_live
+from chlorophyll.ir import Array, Block, Kind
 from chlorophyll.mapping.streamed.flow import End, Stretch
 from chlorophyll.superopt.machine import Liveness, Step
 from simulator.isa import DATA_DEPTH, Opcode
 
 SPARE_CELLS = 2  # of each stack, for the routines that carry out a branch
+COMFORTABLE = 6  # live values
+EFFORT = replace(SMALL, cells=DATA_DEPTH - SPARE_CELLS)  # every word has to be sent, so size is time
 
 _SPARE_AT_BRANCH = sum(1 << cell for cell in DATA[-SPARE_CELLS:] + RETURNS[-SPARE_CELLS:])
 _SPARE_ANYWHERE = 1 << DATA[-1] | 1 << RETURNS[-1]  # for a jump where a bank ends, or a call
 _TESTS = {End.IF_ZERO: Opcode.IF, End.IF_NONNEGATIVE: Opcode.MINUS_IF}
 
 
+class TooLong(Exception):
+    def __init__(self, least: int) -> None:
+        super().__init__(least)
+        self.least = least  # words
+
+
+def least_words(block: Block) -> float:
+    """An op takes a slot, and a constant that is added or masked with takes a word."""
+    masks = (op for op in block.walk() if op.kind in (Kind.ADD, Kind.SUB, Kind.AND, Kind.OR, Kind.XOR))
+    literals = sum(any(isinstance(x, int) and x for x in op.args) for op in masks)
+    return literals + sum(0.25 for _ in block.walk())
+
+
 class Generator:
-    def __init__(self, blocks: Mapping[Stretch, Block], bases: Mapping[Array, int], timed: bool) -> None:
+    def __init__(self, blocks: Mapping[Stretch, Block], bases: Mapping[Array, int]) -> None:
         self.blocks, self.addresses = blocks, Addresses(bases, {})
         self.labels = {stretch: Label() for stretch in blocks}
-        self.effort = Effort(0.3 if timed else 0.02, 4, 2, DATA_DEPTH - SPARE_CELLS)
         self.liveness = Liveness(F18A)
 
-    def program(self, functions: list[list[Stretch]]) -> Code:
-        """Raises Crowded if some stretch needs more than its share of the stacks."""
+    def program(self, functions: list[list[Stretch]], most_words: int) -> Code:
+        """Raises Crowded if a stretch needs more than its share of the stacks, or TooLong."""
         code: Code = []
+        least = {stretch: least_words(block) for stretch, block in self.blocks.items()}
+        words = sum(least.values())
         for stretch, block in self.blocks.items():
-            code += [self.labels[stretch], *self.block(block), *self.ending(stretch)]
+            if words > most_words:
+                raise TooLong(round(words))
+            body = self.block(block)
+            code += [self.labels[stretch], *body, *self.ending(stretch)]
+            words += pack(body).end - least[stretch]
         entries = [stretches[0] for stretches in functions]
         returns = [stretch.next for stretch in self.blocks if stretch.next and stretch.end is End.CALL]
         return straighten(code, [self.labels[entry] for entry in entries + returns])
 
     def block(self, block: Block) -> Code:
-        code = straighten(instructions(search(prepare(block, self.addresses, count(1)), self.effort), {}))
-        if not self.leaves_room(code, len(block.yields)):
+        """The back end's order of steps is usually better, but only the given one is sure to be uncrowded."""
+        reordered, as_given = prepare(block, self.addresses, count(1)), lower(block, self.addresses, count(1))
+        prune(as_given)
+        mark_live(as_given)
+        if pressure(reordered) <= max(pressure(as_given), COMFORTABLE):
+            with suppress(Crowded):
+                return self.code(reordered)
+        return self.code(as_given)
+
+    def code(self, body: Body) -> Code:
+        code = straighten(instructions(search(body, EFFORT), {}))
+        if not self.leaves_room(code, len(body.yields)):
             raise Crowded
         return code
 
@@ -67,7 +104,7 @@ class Generator:
         find_live_cells(blocks, self.liveness)
         for block in blocks[:-1]:  # nothing reaches the last
             steps = tuple(Step(operation_number(instruction) or 0) for instruction in block.body)
-            if block.live_out & _SPARE_AT_BRANCH:
+            if block.ending and block.ending.takes_address and block.live_out & _SPARE_AT_BRANCH:
                 return False
             if any(live & _SPARE_ANYWHERE for live in self.liveness.along(steps, block.live_out)):
                 return False

@@ -6,38 +6,50 @@ from dataclasses import dataclass
 from chlorophyll.f18a import compile_core
 from chlorophyll.f18a.beam import Crowded
 from chlorophyll.f18a.code import Code, Label
-from chlorophyll.ir import Block, Kind, Program
+from chlorophyll.ir import Kind, Program
 from chlorophyll.mapping.handwritten import Ram, most_words
 from chlorophyll.mapping.memory import contents
 from chlorophyll.mapping.result import Core, Mapping, port_to, quiet_port, stream_ends
 from chlorophyll.mapping.streamed.banks import MOST_BANKS, Chain, fill_banks, room
 from chlorophyll.mapping.streamed.flow import Limits, flatten
-from chlorophyll.mapping.streamed.generate import Generator
+from chlorophyll.mapping.streamed.generate import Generator, TooLong, least_words
 from chlorophyll.mapping.streamed.paths import Paths, find_paths, usable_nodes
 from chlorophyll.mapping.streamed.resident import EXTRA_NS, EXTRA_WORDS, move_regions
 from chlorophyll.mapping.streamed.runs import count_references, routines
 from chlorophyll.mapping.streamed.storage import Storage, plan_storage
 from chlorophyll.mapping.streamed.traces import find_heats, split
 from chlorophyll.mapping.streamed.variables import assign_slots
+from chlorophyll.opt.stack import deep_stack
 from chlorophyll.source import NOWHERE, CompileError
 from simulator.chip import Chip
 from simulator.isa import PORTS, RAM_WORDS
 
-# Each asks less of the stacks than the one before. The last keeps next to nothing on them.
-AMBITIONS = (Limits(ops=120, values=5), Limits(ops=40, values=3), Limits(ops=0, values=0))
-ONE_CORE_OPS = 100  # a program with more is not tried on one core
+# More values on the stacks make smaller code, but the back end may find no room for them.
+DARING = Limits(ops=120, values=8), Limits(ops=120, values=6)
+CAREFUL = Limits(ops=120, values=5), Limits(ops=40, values=3)
+CERTAIN = Limits(ops=0, values=0)
+DARING_OPS = 600  # a larger program is not worth compiling several times
+ONE_CORE_OPS = 100  # a larger program is not tried on one core
+SHARING = 1.2  # code may be this much too long until its loops have been shared
 
 
+@deep_stack()
 def map_streamed(program: Program, chip: Chip, goal: str) -> Mapping:
     """`program` is word-level IR. Raises CompileError if the chip is too small for it."""
     if not stream_ends(chip):
         raise CompileError(f"{chip.name} has no plain node on its edge for the streams to attach to")
     if mapping := _on_one_core(program, chip, goal):
         return mapping
-    for limits in AMBITIONS[:-1]:
+    timed, found = goal != "cores", []
+    for limits in DARING[timed:] if sum(1 for _ in program.walk()) <= DARING_OPS else ():
+        with suppress(Crowded, CompileError):
+            found.append(map_within(limits, program, chip, timed))
+    if found:
+        return min(found, key=lambda mapping: (len(mapping.cores), mapping.words))
+    for limits in CAREFUL:
         with suppress(Crowded):
-            return _map(program, chip, goal != "cores", limits)
-    return _map(program, chip, goal != "cores", AMBITIONS[-1])
+            return map_within(limits, program, chip, timed)
+    return map_within(CERTAIN, program, chip, timed)
 
 
 def _on_one_core(program: Program, chip: Chip, goal: str) -> Mapping | None:
@@ -62,35 +74,35 @@ class _Executor:
     calls: dict[Label, float]  # how often each function is entered, main first
 
 
-def _map(program: Program, chip: Chip, timed: bool, limits: Limits) -> Mapping:
+def map_within(limits: Limits, program: Program, chip: Chip, timed: bool) -> Mapping:
+    """Raises Crowded if the limits ask too much of the stacks."""
     functions = flatten(program, limits)
     blocks = assign_slots(functions, limits.values)
-    free = _executor_room()
-    storage = plan_storage({block: stretch.heat for stretch, block in blocks.items()}, free, timed)
-    paths = find_paths(chip, storage.memory.banks if storage.memory else 0)
-    least = round(sum(map(_least_words, blocks.values())))
-    if not paths or least > (len(paths.code) + 1) * RAM_WORDS:
-        raise _too_big(program, chip, storage, f"at least {least:,}")
-    node = paths.stream.node
-    port = PORTS[port_to(chip, node, paths.code[0])]
-    data_port = port_to(chip, node, paths.data[0]) if paths.data else ""
-    blocks = {
-        stretch: storage.attach(block, paths.stream.port, data_port) for stretch, block in blocks.items()
-    }
-    generator = Generator(blocks, storage.near, timed)
-    code = generator.program(functions)
+    storage = plan_storage({block: stretch.heat for stretch, block in blocks.items()}, _free_words(), timed)
+    paths = find_paths(chip, storage.banks)
+    if not paths:
+        raise _too_big(program, chip, storage, f"at least {sum(map(least_words, blocks.values())):,.0f}")
+    node, most_banks = paths.stream.node, min(len(paths.code), MOST_BANKS)
+    ports = paths.stream.port, port_to(chip, node, paths.data[0]) if paths.data else ""
+    generator = Generator({key: storage.attach(block, *ports) for key, block in blocks.items()}, storage.near)
+    try:
+        code = generator.program(functions, round(SHARING * (most_banks + 1) * RAM_WORDS))
+    except TooLong as too_long:
+        raise _too_big(program, chip, storage, f"at least {too_long.least:,}") from None
     calls = {generator.labels[stretches[0]]: stretches[0].heat for stretches in functions}
+    port, spare = PORTS[port_to(chip, node, paths.code[0])], _free_words() - storage.near_words
     for fast in (True, False) if timed else (False,):
         heats, extra = (find_heats(code, calls), EXTRA_NS) if fast else ([1.0] * len(code), EXTRA_WORDS)
-        streamed, resident = move_regions(code, list(calls), heats, extra, free - storage.near_words, port)
+        streamed, resident = move_regions(code, list(calls), heats, extra, spare, port)
         executor = _Executor(storage, resident, streamed, calls)
         chain = _chain(executor, fast)
-        if len(chain.banks) <= min(len(paths.code), MOST_BANKS):
+        if len(chain.banks) <= most_banks:
             return _cores(chip, paths, executor, chain)
     raise _too_big(program, chip, storage, f"{chain.words:,}")
 
 
-def _executor_room() -> int:
+def _free_words() -> int:
+    """Of the executor's RAM."""
     return RAM_WORDS - most_words(routines(0))
 
 
@@ -116,19 +128,9 @@ def _cores(chip: Chip, paths: Paths, executor: _Executor, chain: Chain) -> Mappi
     return Mapping("streamed", cores, paths.stream, paths.stream)
 
 
-def _least_words(block: Block) -> float:
-    """An op takes a slot, and a constant that is added or masked with takes a word."""
-    masks = (op for op in block.walk() if op.kind in (Kind.ADD, Kind.SUB, Kind.AND, Kind.OR, Kind.XOR))
-    return sum(0.25 for _ in block.walk()) + sum(
-        any(isinstance(x, int) and x for x in op.args) for op in masks
-    )
-
-
 def _too_big(program: Program, chip: Chip, storage: Storage, code_words: str) -> CompileError:
     data = storage.near_words + (storage.memory.array.size if storage.memory else 0)
-    holds = (
-        (usable_nodes(chip) - 1) * room(is_first=False, is_last=False) + _executor_room()
-    )
+    holds = (usable_nodes(chip) - 1) * room(is_first=False, is_last=False) + storage.near_words
     message = (
         f"the program needs {code_words} words of code and {data:,} of data, "
         f"but {chip.name} holds about {holds:,} in all"

@@ -19,6 +19,10 @@ class Storage:
     def near_words(self) -> int:
         return sum(array.size for array in self.near)
 
+    @property
+    def banks(self) -> int:
+        return self.memory.banks if self.memory else 0
+
     def attach(self, block: Block, streams: str, memory_port: str) -> Block:
         """The block with input, output and accesses to far arrays as messages through these ports."""
         code = Builder()
@@ -55,17 +59,39 @@ def plan_storage(heats: Mapping[Block, float], room: int, timed: bool) -> Storag
             indexed[op.array] += not isinstance(op.args[0], int)
             if op.kind is Kind.STORE:
                 written.add(op.array)
+    busiest = sorted(uses, key=lambda array: -uses[array] / array.size)
+
+    def storage(chosen: set[Array]) -> Storage:
+        # The first array needs no base added to its index. Variables follow in order of mention, which
+        # often lets the address register step from one to the next.
+        near = sorted((array for array in uses if array in chosen), key=lambda array: -indexed[array])
+        far = [array for array in busiest if array not in chosen]
+        memory = Memory(_joined(far), writable=not written.isdisjoint(far)) if far else None
+        return Storage(_bases(near), _bases(far), memory)
+
+    plans = [storage(_first_fit(busiest, room))]
+    if not timed:
+        plans.append(storage(_fullest(busiest, room)))
+    return min(plans, key=lambda plan: plan.banks)
+
+
+def _first_fit(arrays: list[Array], room: int) -> set[Array]:
     chosen = set()
-    for array in sorted(uses, key=lambda array: -uses[array] / array.size):
+    for array in arrays:
         if array.size <= room:
             chosen.add(array)
             room -= array.size
-    # The first array needs no base added to its index. Variables follow in order of mention, which
-    # often lets the address register step from one to the next.
-    ordered = sorted(uses, key=lambda array: -indexed[array])
-    near = _bases([array for array in ordered if array in chosen])
-    far = _bases([array for array in ordered if array not in chosen])
-    return Storage(near, far, Memory(_joined(list(far)), not written.isdisjoint(far)) if far else None)
+    return chosen
+
+
+def _fullest(arrays: list[Array], room: int) -> set[Array]:
+    """The variables, and the arrays that best fill what they leave."""
+    variables = _first_fit([array for array in arrays if array.size == 1], room)
+    choices = {len(variables): variables}  # by their words
+    for array in (array for array in arrays if array.size > 1):
+        larger = {words + array.size: {*chosen, array} for words, chosen in choices.items()}
+        choices = {words: chosen for words, chosen in larger.items() if words <= room} | choices
+    return choices[max(choices)]
 
 
 def _accesses(block: Block, runs: float) -> Iterator[tuple[Op, float]]:
