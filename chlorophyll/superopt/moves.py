@@ -5,10 +5,10 @@ from simulator.jit import inline
 
 # A price is roughly the logarithm of the number of choices.
 INSERT_PRICE = 4
-GUESS_PRICE = 9  # to insert a literal that is not in the window
+GUESS_PRICE = 8  # to insert a literal that is not in the window
 DROP_PRICE = 2  # at most, for a run of dropped steps
-RESUME_PRICE = 2  # to keep a step after inserting one
-REOPEN_PRICE = 4  # to edit again after keeping a step
+RESUME_PRICE = 3  # to keep a step after inserting one
+REOPEN_PRICE = 3  # to edit again after keeping a step
 
 MAX_LITERALS = 48
 

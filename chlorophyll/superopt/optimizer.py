@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from chlorophyll.superopt.prover import Prover
     from chlorophyll.superopt.search import Search
 
-SEARCH_VERSION = 1  # raise it with any change that could give another answer to the same question
+SEARCH_VERSION = 2  # raise it with any change that could give another answer to the same question
 LONGEST = 96  # steps in a fragment, which bounds the prefix that each proof has to run
 LOOK_BACK = 3  # steps before a rewrite that are searched again, since it may have opened a way
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import z3
 
-from chlorophyll.superopt.machine import Cells, Machine, Rewrite, Steps, Word
+from chlorophyll.superopt.machine import Cells, Machine, Rewrite, Step, Steps, Word
 
 
 @dataclass(frozen=True)
@@ -25,15 +25,13 @@ class Prover:
 
     def check(self, code: Steps, rewrite: Rewrite, live: Cells) -> Verdict:
         """Compares the window with its replacement, in every state that the code before them can leave."""
-        run, operations = self._machine.run, self._machine.operations
+        run = self._machine.run
         state, _ = run(code[: rewrite.start], self._cells, self._value_of)
         old, old_effects = run(code[rewrite.start : rewrite.end], state, self._value_of)
         new, new_effects = run(rewrite.steps, state, self._value_of)
         if [effect[:2] for effect in old_effects] != [effect[:2] for effect in new_effects]:
             return Verdict(False)
-        if {step.operand for step in rewrite.steps if not operations[step.operation].effect} & {
-            step.operand for step in code if operations[step.operation].effect
-        }:
+        if not self._unknown_literals(rewrite.steps) <= self._unknown_literals(code):
             return Verdict(False)  # no literal can stand for a word that is read
         pairs = [(old[cell], new[cell]) for cell in range(len(old)) if live >> cell & 1]
         for (_, _, old_shown), (_, _, new_shown) in zip(old_effects, new_effects, strict=True):
@@ -42,7 +40,14 @@ class Prover:
         differences = [a != b for a, b in pairs if not a.eq(b)]
         return self._solve(z3.Or(differences)) if differences else Verdict(True)
 
+    def _unknown_literals(self, code: Steps) -> set[Step]:
+        return {
+            step for step in code if step.operand < 0 and not self._machine.operations[step.operation].effect
+        }
+
     def _solve(self, difference: z3.BoolRef) -> Verdict:
+        if z3.is_false(z3.simplify(difference)):  # spares most proofs the milliseconds that a context takes
+            return Verdict(True)
         # In a shared context, the work spent and the model found would depend on earlier questions.
         context = z3.Context(rlimit=self._resource_limit)
         solver = z3.SolverFor("QF_FD", ctx=context)  # straight to SAT, and the quickest to start
