@@ -16,7 +16,8 @@ from chlorophyll.f18a.core import SMALL
 from chlorophyll.f18a.description import DATA, F18A, RETURNS
 from chlorophyll.f18a.flow import straighten
 from chlorophyll.f18a.live_cells import find_live_cells, operation_number, split_blocks
-from chlorophyll.f18a.lower import Addresses, lower
+from chlorophyll.f18a.lower import lower
+from chlorophyll.f18a.memory import Memory
 from chlorophyll.f18a.order import prune
 from chlorophyll.f18a.pack import pack
 from chlorophyll.f18a.schedule import instructions, prepare
@@ -25,7 +26,7 @@ from chlorophyll.f18a.steps import Body, mark_live
 from chlorophyll.ir import Array, Block, Kind
 from chlorophyll.mapping.streamed.flow import End, Stretch
 from chlorophyll.superopt.machine import Liveness, Step
-from simulator.isa import DATA_DEPTH, Opcode
+from simulator.isa import DATA_DEPTH, PORTS, Opcode
 
 SPARE_CELLS = 2  # of each stack, for the routines that carry out a branch
 COMFORTABLE = 6  # live values
@@ -51,7 +52,7 @@ def least_words(block: Block) -> float:
 
 class Generator:
     def __init__(self, blocks: Mapping[Stretch, Block], bases: Mapping[Array, int]) -> None:
-        self.blocks, self.addresses = blocks, Addresses(bases, {})
+        self.blocks, self.memory = blocks, Memory(dict(bases), PORTS)
         self.labels = {stretch: Label() for stretch in blocks}
         self.liveness = Liveness(F18A)
 
@@ -72,7 +73,8 @@ class Generator:
 
     def block(self, block: Block) -> Code:
         """The back end's order of steps is usually better, but only the given one is sure to be uncrowded."""
-        reordered, as_given = prepare(block, self.addresses, count(1)), lower(block, self.addresses, count(1))
+        reordered, as_given = (lower(block, self.memory, count(1), may_branch=False) for _ in range(2))
+        prepare(reordered)
         prune(as_given)
         mark_live(as_given)
         if pressure(reordered) <= max(pressure(as_given), COMFORTABLE):
