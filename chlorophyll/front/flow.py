@@ -105,6 +105,11 @@ def region(span: Span, label: Label, body: list[Item]) -> list[Item]:
     return body
 
 
+def unbroken(span: Span, body: list[Item]) -> list[Item]:
+    """For a sequence whose first ops define values that are used all through it."""
+    return [Region(span, Label(), body)] if sum(isinstance(item, Control) for item in body) > 1 else body
+
+
 def loop(span: Span, label: Label, body: list[Item]) -> list[Item]:
     return [Loop(span, label, body)] if falls(body) else region(span, label, body)
 

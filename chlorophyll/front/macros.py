@@ -70,7 +70,13 @@ class Macros:
         self._charge(1 + sum(map(len, arguments.values())), name)
         hidden |= {name.text}
         return [
-            Token(t.kind, t.text, t.span, t.spaced if i else name.spaced, hidden | t.hidden)
+            Token(
+                t.kind,
+                t.text,
+                t.span,
+                t.spaced if i else name.spaced,
+                hidden | t.hidden if t.hidden else hidden,
+            )
             for i, t in enumerate(self._substitute(name, macro, arguments, depth))
         ]
 

@@ -40,7 +40,10 @@ class Parser(Grammar):
             return None
         token = self.input[self.position]
         self.position += 1
-        return SimpleNamespace(type=self.names.terminal(token), value=token)
+        terminal = self.names.terminal(token)
+        if terminal == "TYPE_NAME" and self._text(self.position - 2) == "," and not self._accepts(terminal):
+            terminal = "NAME"  # it is being declared anew, as `size_t` is in `int a, size_t;`
+        return SimpleNamespace(type=terminal, value=token)
 
     def p_error(self, found: Any) -> None:
         if found is None:
@@ -63,7 +66,7 @@ class Parser(Grammar):
         for start in (at - 1, at):
             if self._is_name(start) and self._is_name(start + 1) and self._same_line(start, start + 1):
                 return self._unknown_type(start)
-        if self._is_name(at) and self._text(at + 1) == "(" and len(self.ply.statestack) == 2:
+        if self._is_name(at) and self._text(at + 1) == "(" and self._expected() == "a declaration":
             hint = f"a definition starts with its result type, as in `void {token.text}(...)`"
             return CompileError(f"expected a type before `{token.text}`", token.span, hint)
         return None
@@ -109,7 +112,18 @@ class Parser(Grammar):
             return CompileError("expected `;`", replace(last.span, column=column))
         if expected is None:
             return CompileError(f"unexpected `{token.text}`", token.span)
-        return CompileError(f"expected {expected} before `{token.text}`", token.span)
+        return CompileError(f"expected {expected} before `{token.text}`", token.span, self._keyword_hint(at))
+
+    def _keyword_hint(self, at: int) -> str:
+        """For `retrun 1`, `whlie (x) {` and `int if`."""
+        top = self.ply.symstack[-4:]
+        if top[-1].type in ("TYPE", "specifiers") and self._text(at).isidentifier():
+            return f"`{self._text(at)}` is a keyword, so it cannot be a name"
+        if top[-1].type == "NAME":
+            return suggest(top[-1].value.text, ("return", "else", "case"))
+        if [symbol.type for symbol in top] == ["NAME", "(", "arguments", ")"]:
+            return suggest(top[0].value.text, ("while", "switch"))
+        return ""
 
     def _early_end(self) -> CompileError:
         opened = [symbol.value for symbol in self.ply.symstack if symbol.type in ("{", "(", "[")]

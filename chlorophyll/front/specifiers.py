@@ -86,4 +86,7 @@ def _length(lower: Expressions, expression: syntax.Expression) -> int:
 
 
 def named_type(lower: Expressions, name: syntax.TypeName) -> Declared:
-    return with_lengths(lower, base_type(lower, name.specifiers), name.lengths, name.span)
+    lower.emit.descend(name.span)
+    type = with_lengths(lower, base_type(lower, name.specifiers), name.lengths, name.span)
+    lower.emit.depth -= 1
+    return type

@@ -151,7 +151,9 @@ class Statements:
         emit.span = node.span
         for place in skippable:  # a case may jump past their declarations
             declarations.clear(self.lower, place)
-        return items + self._take() + switches.dispatch(emit, selector, type.storage, sections, end)
+        items += self._take()
+        items += switches.dispatch(emit, selector, type.storage, sections, end)
+        return flow.unbroken(node.span, items)
 
     def _variables_in_block(self) -> list[Place]:
         symbols = self.lower.scope.symbols.maps[0].values()

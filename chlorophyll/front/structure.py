@@ -9,7 +9,8 @@ LOOP. What follows an item that may jump is placed in the first of these ways th
 - in an IF on the flag.
 
 The last two nest deeper with each jump. Past `_DEEP` levels a sequence is halved instead, so the depth grows
-only with the logarithm of its length.
+only with the logarithm of its length. The cut comes just after an item that may jump, so a value that is
+used across such an item must be defined before the first of them: see `flow.unbroken`.
 """
 
 from typing import NamedTuple
@@ -62,7 +63,7 @@ def _with_rest(
             return _control(ops, Branch(item.span, item.condition, then, otherwise), questions, depth)
     jumps = [index for index, other in enumerate(rest) if flow.escapes(other)]
     if depth >= _DEEP and len(jumps) > 1:
-        middle = jumps[len(jumps) // 2]
+        middle = jumps[len(jumps) // 2 - 1] + 1
         item, rest = Region(item.span, flow.Label(), [item, *rest[:middle]]), rest[middle:]
     jumped, *answers = _control(ops, item, [item.escapes, *questions], depth)
     skipped = [YES if item.escapes <= asked else flag for asked, flag in zip(questions, answers, strict=True)]

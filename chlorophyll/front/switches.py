@@ -62,8 +62,9 @@ def _enter(emit: Emitter, selector: Operand, type: Type, run: list[Section]) -> 
             entered = emit.compute(Kind.EQ, _is_among(emit, selector, type, later), 0, type=BOOL)
         else:
             entered = _either(emit, entered, _is_among(emit, selector, type, section.values))
-        parts.append([*emit.take(), *flow.branch(section.span, entered, section.body, [])])
-    return flow.sequence([*parts, run[-1].body])
+        parts.append(flow.branch(section.span, entered, section.body, []))
+    body = flow.sequence([[*emit.take()], *parts, run[-1].body])
+    return flow.unbroken(run[0].span, body) if len(parts) > 1 else body
 
 
 def _is_among(emit: Emitter, selector: Operand, type: Type, values: list[int]) -> Operand:

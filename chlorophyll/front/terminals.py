@@ -54,6 +54,7 @@ class TypeNames:
     def __init__(self) -> None:
         self.scopes = [dict.fromkeys(STANDARD_TYPES, True)]
         self.previous = ""
+        self.in_enum = False  # whether the next `}` ends a list of members
 
     def declare(self, name: str, is_type: bool) -> None:
         self.scopes[-1][name] = is_type
@@ -69,8 +70,12 @@ class TypeNames:
             self.scopes.append({})
         elif token.text == "}" and len(self.scopes) > 1:
             self.scopes.pop()
-        self.previous = self._classify(token)
-        return self.previous
+        terminal = self._classify(token)
+        ends_type = self.in_enum and terminal == "}"  # so that `typedef enum {false, true} bool;` works
+        if terminal in ("ENUM", "}", ";", ")"):
+            self.in_enum = terminal == "ENUM"
+        self.previous = "TYPE" if ends_type else terminal
+        return terminal
 
     def _classify(self, token: Token) -> str:
         if token.text in TERMINAL_OF:
