@@ -6,7 +6,7 @@
     f = IF c {A; 1} else {B; g}          IF c {A}; EXIT c; B; EXIT g
     EXIT f
 
-The result defines values more than once and still holds the settled tests, so it must be folded.
+The result defines values more than once and is full of copies, so it must be folded.
 """
 
 from collections.abc import Sequence
@@ -88,6 +88,9 @@ def _continue(first: Op, side: int, between: list[Op], second: Op, depth: int) -
     """One side of the first op and all that follows it, up to and including the second."""
     arm = first.blocks[side]
     bindings = copies(first.results, arm.yields) + between
+    if second.kind is Kind.IF and (verdict := _verdict(first, side, second)) is not None:
+        taken = second.blocks[not verdict]
+        return [*arm.ops, *bindings, *taken.ops, *copies(second.results, taken.yields)]
     second = rebuilt(second, (_flag(first, side, second), *second.args[1:]), second.results, second.blocks)
     return _join(arm.ops, bindings, second, depth - 1) or [*arm.ops, *bindings, second]
 

@@ -14,7 +14,7 @@ from chlorophyll.opt.folder import Folder
 from chlorophyll.opt.rewriter import Rewriter, copies, count_ops
 
 TRIVIAL = 8  # copies that add no more ops than this cost less than calls
-DEEPEST = 100  # a function nested deeper than this stays one, for the sake of every stage's stack
+DEEPEST = 128  # inlining nests blocks no deeper than this, for the sake of every stage's stack
 
 
 def inline(program: Program, budget: int) -> Program:
@@ -32,27 +32,32 @@ def _functions_to_keep(program: Program, budget: int) -> list[str]:
     """Callees come before their callers."""
     bodies = {**program.functions, "": program.main}
     calls = {name: [op.callee for op in body.walk() if op.kind is Kind.CALL] for name, body in bodies.items()}
-    order = list(TopologicalSorter(calls).static_order())
-    sites: Counter[str] = Counter()
-    for name in reversed(order):
-        if not name or sites[name]:
-            sites.update(calls[name])
+    calls = {name: calls[name] for name in TopologicalSorter(calls).static_order()}
+    sites = Counter(callee for callees in calls.values() for callee in callees)
     own = {name: count_ops(body) for name, body in bodies.items()}
-    nesting = {name: _nesting(body) for name, body in bodies.items()}
+    too_deep = _too_deep(bodies, calls)
     allowance = budget  # for the extra copies of any one function
     while True:
         sizes: dict[str, int] = {}
-        depths: dict[str, int] = {}
         kept: dict[str, int] = {}
-        for name in order:
-            sizes[name] = own[name] + sum(sizes[callee] - 1 for callee in calls[name] if callee not in kept)
-            depths[name] = nesting[name] + max((depths[c] for c in calls[name] if c not in kept), default=0)
-            costly = sizes[name] * (sites[name] - 1) > max(allowance, TRIVIAL)
-            if name and (costly or depths[name] > DEEPEST):
+        for name, callees in calls.items():
+            sizes[name] = own[name] + sum(sizes[callee] - 1 for callee in callees if callee not in kept)
+            if name in too_deep or sizes[name] * (sites[name] - 1) > max(allowance, TRIVIAL):
                 kept[name] = sizes[name]
         if sizes[""] + sum(kept.values()) <= budget or allowance <= TRIVIAL:
             return list(kept)
         allowance //= 2
+
+
+def _too_deep(bodies: dict[str, Block], calls: dict[str, list[str]]) -> set[str]:
+    """The functions that some caller has no room for. In `calls`, callees come first."""
+    found: set[str] = set()
+    depths: dict[str, int] = {}
+    for name, callees in calls.items():
+        own = _nesting(bodies[name])
+        found.update(callee for callee in callees if depths[callee] and own + depths[callee] > DEEPEST)
+        depths[name] = own + max((depths[callee] for callee in callees if callee not in found), default=0)
+    return found
 
 
 def _nesting(block: Block) -> int:

@@ -18,7 +18,8 @@ from chlorophyll.opt.stack import deep_stack
 
 __all__ = ["Range", "Ranges", "analyse"]
 
-LOOP_CHANGES = 24  # then a loop's carried values get the ranges of their types
+PATIENCE = 40  # turns for which widening may be put off
+LOOP_CHANGES = 60  # then a loop's carried values get the ranges of their types
 SWEEPS = 5  # then the arrays that are written get the ranges of their types
 CHAIN = 80  # the most additions that are followed from a yield back to its parameter
 SHORT_LOOP = 64  # the most turns for which a recurrence is stepped through
@@ -72,6 +73,33 @@ def _join(ways: Sequence[Sequence[Range]]) -> list[Range] | None:
     for way in ways[1:]:
         joined = [a.join(b) for a, b in zip(joined, way, strict=True)]
     return joined
+
+
+class _Growth:
+    """Takes each of a loop's ranges through the stages: joined, widened, narrowed, widened for good."""
+
+    def __init__(self, params: Sequence[Value], held: list[Range]) -> None:
+        self.params, self.held = params, held
+        self.stages = [0] * len(held)
+        self.growing = 0
+        self.patience = PATIENCE
+
+    def cover(self, needed: list[Range]) -> bool:
+        """Updates the held ranges in place, and returns whether any changed."""
+        before = list(self.held)
+        growing = sum(not old.covers(new) for old, new in zip(before, needed, strict=True))
+        # A chain of values, each fed by the last, settles one value a turn, and needs no widening.
+        settling = growing < self.growing and self.patience > 0
+        self.growing, self.patience = growing, self.patience - 1
+        for i, (param, old, new) in enumerate(zip(self.params, before, needed, strict=True)):
+            if old.covers(new):
+                self.held[i] = new if self.stages[i] == 2 else old
+            elif self.stages[i] == 0 or (self.stages[i] == 1 and settling):
+                self.held[i], self.stages[i] = old.join(new), 0
+            else:
+                self.held[i] = _widen(old, new, param.type)
+            self.stages[i] += self.held[i] != old
+        return self.held != before
 
 
 class _Analysis:
@@ -173,36 +201,19 @@ class _Analysis:
             _within(self.found.values.get(p, start).join(start), p.type)
             for p, start in zip(body.params, starts, strict=True)
         ]
-        growths = [0] * len(held)
+        growth = _Growth(body.params, held)
         while True:
             if self.changes[op] >= LOOP_CHANGES:
                 held = [whole(param.type) for param in body.params]
             exits: list[list[Range]] = []
             yields = self._block(body, held, exits)
-            if yields is None:
+            if yields is None or self.changes[op] >= LOOP_CHANGES:
                 break
-            needed = self._needed(body, starts, yields, last)
-            if self.changes[op] >= LOOP_CHANGES or not self._grow(body.params, held, needed, growths):
+            if not growth.cover(self._needed(body, starts, yields, last)):
                 break
             _pass_along(body, held)
             self.changes[op] += 1
-        if yields is None or not counted:
-            return _join(exits)
-        return yields
-
-    def _grow(
-        self, params: Sequence[Value], held: list[Range], needed: list[Range], growths: list[int]
-    ) -> bool:
-        """Joins, widens, narrows and again widens each of `held`. Returns whether any changed."""
-        before = list(held)
-        for i, (param, old, new) in enumerate(zip(params, before, needed, strict=True)):
-            covered = old.covers(new)
-            if covered and growths[i] == 2:
-                held[i] = new
-            elif not covered:
-                held[i] = _widen(old, new, param.type) if growths[i] else old.join(new)
-            growths[i] += held[i] != old
-        return held != before
+        return yields if counted else _join(exits)
 
     def _needed(self, body: Block, starts: list[Range], yields: list[Range], last: int | None) -> list[Range]:
         """What the parameters must cover, given what the body has just yielded."""

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-FRAMES = 10_000
+FRAMES = 50_000
 
 
 @contextmanager

@@ -3,10 +3,12 @@
 from chlorophyll.ir import Kind, Op, Type
 from chlorophyll.opt.ranges import analyse
 from chlorophyll.opt.rewriter import Rewriter
+from chlorophyll.opt.stack import deep_stack
 
 WIDE = Type(64, signed=True)
 
 
+@deep_stack()
 def guarded(program):
     """The same program, but it fails if a value leaves its range or its type."""
     return _Guard(analyse(program)).rewrite(program)

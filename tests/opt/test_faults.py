@@ -6,7 +6,7 @@ from chlorophyll.source import CompileError
 from chlorophyll.tune.schedule import Schedule
 from tests.opt.compiling import main, optimised, parse
 
-DECLARATIONS = """int a[100];
+DECLARATIONS = """int a[100] = {1, 2};
 int get(int i) { return a[i]; }
 int share(int x, int n) { return x / n; }
 int rotate(int x, int n) { return x << n; }
@@ -19,7 +19,7 @@ void positive(int x) { assume(x > 0); }"""
         ("out(get(100));", 2),
         ("while (1) out(get(in() * 0 - 1));", 2),
         ("for (int i = 0; i <= 100; i++) out(get(i));", 2),
-        ("for (int i = 0; i < 100; i++) a[i] = get(i - 1);", 2),
+        ("for (int i = 0; i < 100; i++) out(get(i - 1));", 2),
         ("for (int i = 3; i >= 0; i--) out(share(in(), i));", 3),
         ("if (in()) out(1); out(rotate(in(), 18));", 4),
         ("int n = 0; positive(n);", 5),

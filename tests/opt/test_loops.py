@@ -1,7 +1,10 @@
+import random
+
 import pytest
 
 from chlorophyll.ir import Kind
 from tests.opt.compiling import kinds, main, optimised
+from tests.random_programs import COMPARISONS, TYPES
 
 PAIRS = [[a, b, *range(300)] for a in (-3, 0, 1, 4, 9) for b in (-3, 0, 1, 5, 9)]
 EDGES = [[131069, 131071], [-131072, -131070], [131071, -131072], [131071, 131071], [-131072, -131072]]
@@ -57,6 +60,28 @@ def test_counts_known_at_run_time(loop, inputs):
 )
 def test_loops_that_cannot_be_counted(head):
     assert kinds(optimised(main(f"int n = in(); for ({head}) out(in());"), [9, *range(99)]))["repeat"] == 0
+
+
+def random_loop(dice):
+    """It may wrap round or never end, so every turn reads a word."""
+    pick, numbers = dice.choice, [0, 1, -1, 5, 100, 127, 250, 255, -128, 65530, 131068, 131071, -131070]
+    start, limit = (pick([pick(numbers), "in()", "in()", "in() & 15", "(int8_t)in()"]) for _ in range(2))
+    runner = pick(["i", "i", "i", "i + 2", "i++", "--i", "(uint8_t)i", "(unsigned)i"])
+    sides = dice.sample([runner, pick(["n", "n", "n - 1", "0"])], 2)
+    test = f" {pick(COMPARISONS)} ".join(sides)
+    step = pick(["i++;", "i++;", "i--;", "i--;", "i += 2;", "i -= 4;", "i += 3;", "i <<= 1;", ""])
+    body = f"{{ s += in() & 1; out({pick(['i', 'i * 7 + n', 's', '9 - i'])}); {step} }}"
+    loop = pick([f"while ({test}) {body}", f"do {body} while ({test});"])
+    declarations = f"{pick(TYPES[:-1])} i = {start}; {pick(TYPES[:-1])} n = {limit}; int s = 0;"
+    inputs = [
+        [a := pick(numbers), pick([pick(numbers), a + dice.randint(-3, 3)]), *range(280)] for _ in range(6)
+    ]
+    return main(f"{declarations} {loop} out(s); {pick(['out(i);', ''])}"), *inputs
+
+
+def test_random_loops_at_the_edges_of_their_types():
+    dice = random.Random(0)
+    assert sum(kinds(optimised(*random_loop(dice)))["repeat"] for _ in range(150)) > 20
 
 
 FILTER = main(

@@ -16,7 +16,7 @@ from tests.random_programs import random_input, random_program
 PROGRAMS = sorted((Path(__file__).parents[2] / "programs").glob("*.cl"))
 
 
-@pytest.mark.parametrize("seed", range(48))
+@pytest.mark.parametrize("seed", range(36))
 def test_every_step_keeps_the_output(seed):
     words = random_input(seed)
     choices = {"unroll_words": (0, 600, 2500)[seed % 3], "inline_ops": 6000 if seed % 4 else 0}

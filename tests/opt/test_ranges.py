@@ -53,6 +53,7 @@ def test_multiply_steps_lie_in_their_ranges():
         ("int i = 0; while (i < 40 && in()) i++; out(i);", 0, 40),
         ("int a[99]; while (1) { a[in() & 63] = in() & 31; out(a[in() & 63]); }", 0, 31),
         ("const int t[] = {5, 9, 7, 6, 900}; out(t[in() & 3]);", 5, 9),
+        ("int a = 0, b = 0, c = 0; while (1) { out(c); c = b + 2; b = a + 2; a = in() & 3; }", 0, 7),
         ("int a = 0, b = 0, c = 0; while (1) { out(c); c = b; b = a; a = in() & 3; }", 0, 3),
     ],
 )
