@@ -12,7 +12,8 @@ from chlorophyll.superopt.machine import Rewrite, Step
 FILE_NAME = "superopt.sqlite"
 LOCK_WAIT_SECONDS = 0.2  # past this, searching again is quicker than waiting for another build
 TABLE = "CREATE TABLE IF NOT EXISTS searches (key BLOB PRIMARY KEY, rewrites BLOB, seal BLOB) WITHOUT ROWID"
-DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+FAILURES = (sqlite3.Error, OSError, UnicodeDecodeError)  # the last when a message quotes damaged bytes
 
 
 def default_folder() -> Path:
@@ -31,7 +32,7 @@ class Cache:
     def load(self, questions: list[str]) -> dict[str, list[Rewrite]]:
         """The stored answers to those questions that have one."""
         answers = {}
-        with suppress(sqlite3.Error, OSError), closing(self._connect()) as database:
+        with suppress(*FAILURES), closing(self._connect()) as database:
             for question in questions:
                 key = _digest(question.encode())
                 query = "SELECT CAST(rewrites AS BLOB), seal FROM searches WHERE key = ?"
@@ -45,11 +46,11 @@ class Cache:
             _digest(question.encode()): json.dumps(answer).encode() for question, answer in answers.items()
         }
         rows = [(key, text, _digest(key + text)) for key, text in texts.items()]
-        with suppress(sqlite3.Error, OSError):
+        with suppress(*FAILURES):
             try:
                 self._insert(rows)
-            except sqlite3.DatabaseError as error:
-                if error.sqlite_errorcode in DAMAGED:
+            except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+                if isinstance(error, UnicodeDecodeError) or error.sqlite_errorcode & 0xFF in DAMAGED:
                     self._path.unlink()
                     self._insert(rows)
 

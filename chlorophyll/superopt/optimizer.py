@@ -43,6 +43,7 @@ class Optimizer:
                 self._answers[fragment] = stored[question]
             else:
                 self._answers[fragment] = found[question] = self._find_rewrites(fragment)
+            self.proved += len(self._answers[fragment])
         if found:
             self._cache.store(found)
         return [self._answers[fragment] for fragment in fragments]
@@ -59,7 +60,6 @@ class Optimizer:
             if not self._prover.check(code, rewrite, live).proved:
                 return False
             code = rewrite.apply(code)
-        self.proved += len(rewrites)
         return True
 
     def _find_rewrites(self, fragment: Fragment) -> list[Rewrite]:
@@ -71,7 +71,6 @@ class Optimizer:
         while proposal := self._search.propose(code, live, fragment.ending, first, counterexamples):
             rewrite, earliest = proposal
             verdict = self._prover.check(code, rewrite, live[rewrite.end])
-            self.proved += verdict.proved
             self.refuted += verdict.counterexample is not None
             if verdict.proved and len(rewrite.apply(code)) <= LONGEST:
                 rewrites.append(rewrite)

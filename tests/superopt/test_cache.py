@@ -59,6 +59,18 @@ def test_a_damaged_row_is_searched_again(tmp_path, cold, value):
     assert build(tmp_path) == cold
 
 
+def test_no_flipped_byte_gives_a_wrong_answer(tmp_path):
+    answers = {"question": [Rewrite(1, 2, ())]}
+    cache, path = Cache(tmp_path), tmp_path / FILE_NAME
+    cache.store(answers)
+    sound = path.read_bytes()
+    for place in [place for place, byte in enumerate(sound) if byte]:
+        path.write_bytes(sound[:place] + bytes([sound[place] ^ 0x81]) + sound[place + 1 :])
+        assert cache.load(["question"]) in ({}, answers)
+        cache.store(answers)
+        assert cache.load(["question"]) in ({}, answers)
+
+
 def test_a_wrong_rewrite_in_a_sound_row_is_not_trusted(tmp_path, monkeypatch):
     expected = build(tmp_path / "other")
     store = Cache.store
