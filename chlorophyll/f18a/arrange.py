@@ -13,7 +13,6 @@ from chlorophyll.f18a.state import (
     RETURN_CELLS,
     SET_A,
     SET_B,
-    XOR,
     Moves,
     State,
     literal,
@@ -21,7 +20,7 @@ from chlorophyll.f18a.state import (
     satisfies,
     tidy,
 )
-from chlorophyll.f18a.steps import JUNK
+from chlorophyll.f18a.steps import JUNK, ZERO
 from chlorophyll.f18a.tape import layout_moves, operand_moves
 
 Outcome = tuple[Moves, State]
@@ -53,24 +52,34 @@ def _worth_trying(state: State, forms: Sequence[Form]) -> Sequence[Form]:
 
 
 def _operand_moves(state: State, form: Form, keep: Set[int], deep: bool) -> Iterator[Moves]:
-    top, a, loses_a = form.takes, form.a, form.a_after is not None
-    last: Moves = ()
-    if a < 0 and (deep or not state.holds(a)):
-        last, a, loses_a = (*literal(a), SET_A), JUNK, True
-    while top and top[-1] < 0 and (deep or not state.holds(top[-1])):
-        last, top = literal(top[-1]) + last, top[:-1]
-    if deep:
-        yield operand_moves(state, top, a, loses_a, keep) + last
-        return
-    first: Moves = ()
-    if top and top[0] < 0 and not state.holds(top[0]):
-        first = literal(top[0])
-        state = run(state, first)
-    for moves in operand_shuffles(state, top, a, loses_a, keep):
-        moves = first + moves + last
-        if moves[:3] == (DUP, DUP, XOR) and not first and state.data[-1:] in ((), (JUNK,)):
-            moves = moves[1:]  # junk will do to make a zero from
-        yield moves
+    """A constant operand may be a literal, or come from where the state holds it."""
+    for top, a, last in _literal_choices(state, form, deep):
+        loses_a = form.a_after is not None or a != form.a
+        if deep:
+            yield operand_moves(state, top, a, loses_a, keep) + last
+            continue
+        first = literal(top[0]) if top and top[0] < 0 and not state.holds(top[0]) else ()
+        for moves in operand_shuffles(run(state, first) if first else state, top, a, loses_a, keep):
+            moves = first + moves + last
+            if moves[:3] == literal(ZERO) and state.data[-1:] in ((), (JUNK,)):
+                moves = moves[1:]  # junk will do to make a zero from
+            yield moves
+
+
+def _literal_choices(state: State, form: Form, deep: bool) -> Iterator[tuple[tuple[int, ...], int, Moves]]:
+    """What a shuffle must put on top and in A, and the literals that then supply the rest."""
+    loads: list[tuple[int, Moves]] = []
+    if form.a >= 0 or (not deep and state.holds(form.a)):
+        loads.append((form.a, ()))
+    if form.a < 0 and (deep or form.a != state.a):
+        loads.append((JUNK, (*literal(form.a), SET_A)))
+    for a, last in loads:
+        top = form.takes
+        while top and top[-1] < 0:
+            if not deep and state.holds(top[-1]):
+                yield top, a, last
+            top, last = top[:-1], literal(top[-1]) + last
+        yield top, a, last
 
 
 def _perform(state: State, form: Form, cells: int) -> State | None:
@@ -98,8 +107,8 @@ def conform(state: State, layout: State) -> Moves | None:
         last, a = (*literal(a), SET_A, *last), JUNK
     while returns and returns[-1] < 0 and not state.holds(returns[-1]):
         last, returns = (*literal(returns[-1]), PUSH, *last), returns[:-1]
-    while data and data[-1] < 0 and not state.holds(data[-1]):
-        last, data = literal(data[-1]) + last, data[:-1]
+    while (top := next(filter(None, reversed(data)), JUNK)) < 0 and not state.holds(top):
+        last, data = (literal(top) if data[-1] else (DUP,)) + last, data[:-1]
     rest = tidy(State(data, returns, a), {*data, *returns, a} - {JUNK})
     missing = [
         value for value in dict.fromkeys(rest.data + rest.returns) if value < 0 and not state.holds(value)

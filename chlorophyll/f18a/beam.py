@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from operator import itemgetter
 
 from chlorophyll.f18a.arrange import outcomes
@@ -36,7 +36,12 @@ class Effort:
     speed: float  # slots that a nanosecond is worth in the code that runs most
     width: int  # of the beam
     loop_steps: int  # how many steps may be compiled to try out layouts for one loop
+    stack_values: int = 12  # when more are live, some are kept in RAM
     cells: int = DATA_CELLS
+
+    def with_fewer_than(self, values: int) -> Effort:
+        assert self.stack_values > 0, "a step's own operands always fit"
+        return replace(self, stack_values=max(0, min(self.stack_values, values) - 1))
 
 
 @dataclass(slots=True, eq=False)

@@ -1,6 +1,6 @@
 """One core's program -> the words and presets that the boot stream loads."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 
 from chlorophyll.f18a.beam import Effort
@@ -16,9 +16,9 @@ from simulator.isa import B_MASK, PORTS, RAM_WORDS, Opcode, Timing
 
 Polish = Callable[[Code], Code]
 
-FAST = Effort(speed=1.0, width=3, loop_steps=50)
-SMALL = Effort(speed=0.02, width=3, loop_steps=50)
-STACK_VALUES, FEWER_STACK_VALUES = 6, 3  # more than this many live values are kept in RAM
+FAST = Effort(speed=1.0, width=2, loop_steps=50)
+SMALL = replace(FAST, speed=0.02)
+FEW_STACK_VALUES = 4
 HOPELESS_WORDS, HOPELESS_OPS = 2 * RAM_WORDS, 150  # no effort is spent on making a larger core fit
 
 
@@ -34,11 +34,13 @@ class CoreCode:
     spans: tuple[Span, ...]  # one for each word
 
 
-def compile_core(body: Block, halt_port: str, goal: str, polish: Polish | None = None) -> CoreCode:
+def compile_core(
+    body: Block, halt_port: str, goal: str, polish: Polish | None = None, one_way: Collection[str] = ()
+) -> CoreCode:
     """`goal` is "time" or "size". If `body` ends, the core jumps to `halt_port`."""
     enough = RAM_WORDS if goal == "time" else 0
     plans = []
-    for plan in _attempts(body, halt_port, goal):
+    for plan in _attempts(body, halt_port, goal, one_way):
         if _size(plan) <= HOPELESS_WORDS:
             plan = replace(plan, code=outline(plan.code, plan.presets.entry, len(plan.data), enough))
         plans.append(plan)
@@ -55,14 +57,14 @@ def compile_core(body: Block, halt_port: str, goal: str, polish: Polish | None =
     return _assemble(plan)
 
 
-def _attempts(body: Block, halt_port: str, goal: str) -> Iterator[Schedule]:
+def _attempts(body: Block, halt_port: str, goal: str, one_way: Collection[str]) -> Iterator[Schedule]:
     """From the fastest code to what is likely the smallest."""
     if goal == "time" and sum(1 for _ in body.walk()) <= HOPELESS_OPS:
-        yield schedule(body, halt_port, FAST, STACK_VALUES)
-    plan = schedule(body, halt_port, SMALL, STACK_VALUES)
+        yield schedule(body, halt_port, one_way, FAST)
+    plan = schedule(body, halt_port, one_way, SMALL)
     yield plan
-    if plan.pressure > FEWER_STACK_VALUES + 1:
-        yield schedule(body, halt_port, SMALL, FEWER_STACK_VALUES)
+    if plan.pressure > FEW_STACK_VALUES:
+        yield schedule(body, halt_port, one_way, replace(SMALL, stack_values=FEW_STACK_VALUES))
 
 
 def _size(plan: Schedule) -> int:

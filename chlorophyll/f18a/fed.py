@@ -7,19 +7,18 @@ from itertools import count
 
 from chlorophyll.f18a.beam import Crowded, Effort
 from chlorophyll.f18a.control import search
-from chlorophyll.f18a.lower import Addresses
+from chlorophyll.f18a.lower import lower
+from chlorophyll.f18a.memory import Memory
 from chlorophyll.f18a.pack import pack
 from chlorophyll.f18a.schedule import instructions, prepare
 from chlorophyll.f18a.spill import pressure, spill
-from chlorophyll.f18a.steps import Body, constant, is_variable, mark_live, variable_address
+from chlorophyll.f18a.steps import Body, constant, is_variable, mark_live
 from chlorophyll.ir.nodes import Array, Block, Op
 from chlorophyll.source import Span
-from simulator.isa import DATA_DEPTH
+from simulator.isa import DATA_DEPTH, PORTS
 
-EFFORT = Effort(
-    speed=0.1, width=3, loop_steps=0, cells=DATA_DEPTH - 1
-)  # every word has to be sent, so size is time
-STACK_VALUES = 6
+# Every word has to be sent, so here size is time.
+EFFORT = Effort(speed=0.1, width=3, loop_steps=0, stack_values=6, cells=DATA_DEPTH - 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,19 +37,19 @@ def compile_fed(ops: Sequence[Op], addresses: Mapping[Array, int], scratch: rang
     The code assumes nothing of A, B or the stacks, and leaves one cell of the data stack unused.
     A SEND with no port writes to the port being executed.
     """
-    limit = STACK_VALUES
+    effort = EFFORT
     while True:
-        fresh = count(1)
-        body = prepare(Block(ops=tuple(ops)), Addresses(addresses, {}), fresh)
-        if pressure(body) > limit:
-            spill(body, limit, fresh, map(variable_address, count()).__next__)
+        memory, fresh = Memory(dict(addresses), PORTS), count(1)
+        body = prepare(lower(Block(ops=tuple(ops)), memory, fresh, may_branch=False))
+        most = pressure(body)
+        if most > effort.stack_values:
+            spill(body, effort.stack_values, fresh, memory.new_variable)
             _share_scratch(body, scratch)
             mark_live(body)
         try:
-            code = instructions(search(body, EFFORT), {})
+            code = instructions(search(body, effort), {})
         except Crowded:
-            assert limit > 0
-            limit -= 1
+            effort = effort.with_fewer_than(most)
         else:
             return [Group(tuple(word.encode({})), word.span) for word in pack(code).words]
 

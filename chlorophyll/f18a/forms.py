@@ -1,14 +1,15 @@
 """The ways to perform each step, once its operands are in place."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from chlorophyll.f18a.cost import NEW_WORD, Pen, fits_micro_loop, price
 from chlorophyll.f18a.state import Moves, literal
-from chlorophyll.f18a.steps import JUNK, PORT, Do, Step, constant, is_variable, number_of
-from simulator.isa import OPCODES, Opcode
+from chlorophyll.f18a.steps import JUNK, PORT, ZERO, Do, Step, constant, is_variable, number_of
+from simulator.isa import OPCODES, WORD_BITS, Opcode
 
+LONG_SHIFT = 13
 OWN_PORT = constant(0x1FF)  # stands for the port that the core is executing
 
 
@@ -51,7 +52,7 @@ def forms_of(step: Step, heat: float) -> list[Form]:
     if step.do in _SHIFTS:
         shift = _SHIFTS[step.do]
         if y < 0:
-            return [_with_count(Form((x,), _repeated(shift, number_of(y), heat), results))]
+            return list(_constant_shifts(step, x, number_of(y), heat))
         # The loop runs once too often, so A keeps the value from before the last shift.
         code = _code(f"push begin dup a! {shift} unext")
         return [Form(args, code, (JUNK,), a_after=results[0], return_room=1)]
@@ -68,16 +69,33 @@ def forms_of(step: Step, heat: float) -> list[Form]:
 
 
 def _accesses(step: Step) -> Iterator[Form]:
-    address, stored, read = step.args[0], step.args[1:], step.results[: step.do is Do.READ]
-    access = "@" if read else "!"
+    is_read = step.do is Do.READ
+    address, stored, read, stepped = (
+        step.args[0],
+        step.args[1:],
+        step.results[:is_read],
+        step.results[is_read:],
+    )
+    access = "@" if is_read else "!"
     if step.inline or address == OWN_PORT:
         yield Form(stored, _code(f"{access}p"), read)
-        return
-    yield Form(stored, _code(f"{access}b"), read, b=address)
-    yield Form((*stored, address), _code(f"b! {access}b"), read, b_after=address)
-    yield Form(stored, _code(access), read, address)
-    if address < 0 and step.memory != PORT and not is_variable(address):
-        yield Form(stored, _code(f"{access}+"), read, address, a_after=constant(number_of(address) + 1))
+    elif stepped:
+        yield Form(stored, _code(f"{access}+"), read, address, a_after=stepped[0])
+    else:
+        yield Form(stored, _code(f"{access}b"), read, b=address)
+        yield Form((*stored, address), _code(f"b! {access}b"), read, b_after=address)
+        yield Form(stored, _code(access), read, address)
+        if address < 0 and step.memory != PORT and not is_variable(address):
+            yield Form(stored, _code(f"{access}+"), read, address, a_after=constant(number_of(address) + 1))
+
+
+def _constant_shifts(step: Step, x: int, places: int, heat: float) -> Iterator[Form]:
+    yield _with_count(Form((x,), _repeated(_SHIFTS[step.do], places, heat), step.results))
+    if step.do is Do.SHL and LONG_SHIFT <= places < WORD_BITS:
+        # With A zero, `+*` adds nothing and shifts T right into A: a left shift from the other end.
+        code = _code("dup") + _repeated("+*", WORD_BITS - places, heat)
+        form = _with_count(Form((x,), code, (x, JUNK), ZERO, a_after=step.results[0]))
+        yield form._replace(room=form.room + 1)
 
 
 def _with_count(form: Form) -> Form:
@@ -86,6 +104,7 @@ def _with_count(form: Form) -> Form:
     return form._replace(room=2 if Opcode.XOR in form.code else 1, return_room=1)
 
 
+@lru_cache(maxsize=1 << 10)
 def _repeated(opcode: str, times: int, heat: float) -> Moves:
     """The cheapest of straight code and the `unext` loops, with what is left over before or after."""
     one = _code(opcode)

@@ -1,32 +1,32 @@
 """Word-level IR -> steps: addresses for arrays and ports, subtraction, and tests that suit the branches."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from itertools import chain
 
 from chlorophyll.f18a.forms import OWN_PORT
+from chlorophyll.f18a.memory import Memory
 from chlorophyll.f18a.steps import LOOP_TURNS, PORT, ZERO, Body, Do, Step, completes, constant, number_of
 from chlorophyll.ir.nodes import Array, Block, Kind, Op, Operand, Test, Value
-from simulator.isa import PORTS
+from simulator.isa import WORD_BITS
 
 ENDLESS_TURNS = 1000
 BRANCH_TESTS = (Test.ZERO, Test.NONNEGATIVE)  # what `if` and `-if` jump on
 
 
-@dataclass(frozen=True, slots=True)
-class Addresses:
-    """An array lies in one piece from its base, or else its elements are separate variables."""
-
-    bases: Mapping[Array, int]
-    variables: Mapping[tuple[Array, int], int]
-
-
-def lower(block: Block, addresses: Addresses, fresh: Iterator[int]) -> Body:
-    return _Lowering(addresses, fresh).block(block, 1.0)
+def lower(block: Block, memory: Memory, fresh: Iterator[int], may_branch: bool) -> Body:
+    """`fresh` numbers the values. Unless `may_branch`, straight-line ops stay straight."""
+    uses = Counter(
+        arg for op in block.walk() for arg in chain(op.args, *(inner.yields for inner in op.blocks))
+    )
+    return _Lowering(memory, fresh, may_branch, uses).block(block, 1.0)
 
 
 class _Lowering:
-    def __init__(self, addresses: Addresses, fresh: Iterator[int]) -> None:
-        self.addresses, self.fresh = addresses, fresh
+    def __init__(
+        self, memory: Memory, fresh: Iterator[int], may_branch: bool, uses: Mapping[Operand, int]
+    ) -> None:
+        self.memory, self.fresh, self.may_branch, self.uses = memory, fresh, may_branch, uses
         self.values: dict[Value, int] = {}
         self.made_by: dict[int, Step] = {}
         self.body = Body()
@@ -66,14 +66,18 @@ class _Lowering:
         args = self.operands(op.args)
         match op.kind:
             case Kind.RECV:
-                self.emit(Do.READ, (constant(PORTS[op.port]),), self.define(op.results)).memory = PORT
+                self.emit(
+                    Do.READ, (constant(self.memory.ports[op.port]),), self.define(op.results)
+                ).memory = PORT
             case Kind.SEND:
-                self.emit(Do.WRITE, (constant(PORTS[op.port]) if op.port else OWN_PORT, *args)).memory = PORT
+                self.emit(
+                    Do.WRITE, (constant(self.memory.ports[op.port]) if op.port else OWN_PORT, *args)
+                ).memory = PORT
             case Kind.LOAD | Kind.STORE:
                 assert op.array
                 address = self.address(op.array, args[0])
                 do = Do.READ if op.kind is Kind.LOAD else Do.WRITE
-                memory = op.array if op.array in self.addresses.bases else address
+                memory = op.array if op.array in self.memory.bases else address
                 self.emit(do, (address, *args[1:]), self.define(op.results)).memory = memory
             case Kind.MULSTEP:
                 self.emit(Do.MULSTEP, args, self.define(op.results))
@@ -94,7 +98,18 @@ class _Lowering:
             return self.add(x, y)
         if kind is Kind.SUB:
             return self.subtract(x, y)
+        if kind is Kind.SHR and y == constant(WORD_BITS - 1) and self.may_branch:
+            return self.spread_sign(x)
         return x if y == ZERO and kind is not Kind.AND else self.compute(Do[kind.name], x, y)
+
+    def spread_sign(self, x: int) -> int:
+        """x >> 17 is x ^ ~x if x is negative, else x ^ x. That is a third of the time of 17 shifts."""
+        inverse, other, runs = next(self.fresh), next(self.fresh), self.body.runs / 2
+        invert = Step(Do.NOT, (x,), (inverse,), span=self.op.span, runs=runs)
+        step = self.emit(Do.IF, (x,), (other,))
+        step.blocks = Body((), [invert], (inverse,), runs), Body((), [], (x,), runs)
+        step.test = Test.NONNEGATIVE
+        return self.compute(Do.XOR, x, other)
 
     def inverse(self, x: int) -> int | None:
         """~x, if that takes no step."""
@@ -121,9 +136,9 @@ class _Lowering:
         return self.invert(self.add(inverse, y) if inverse else self.compute(Do.ADD_NOT, x, y))
 
     def address(self, array: Array, index: int) -> int:
-        if array not in self.addresses.bases:
-            return self.addresses.variables[array, number_of(index) if array.size > 1 else 0]
-        base = constant(self.addresses.bases[array])
+        if array not in self.memory.bases:
+            return self.memory.element(array, number_of(index) if array.size > 1 else 0)
+        base = constant(self.memory.bases[array])
         step = self.made_by.get(index)
         if base != ZERO and step and step.do is Do.ADD and step.args[1] < 0:
             return self.add(step.args[0], self.add(step.args[1], base))
@@ -134,7 +149,9 @@ class _Lowering:
         step = self.made_by.get(x)
         if test in (Test.ZERO, Test.NONZERO):
             inner = self.made_by.get(step.args[0]) if step and step.do is Do.NOT else None
-            return (self.compute(Do.XOR, *inner.args) if inner and inner.do is Do.ADD_NOT else x), test
+            if inner and inner.do is Do.ADD_NOT and self.uses[self.op.args[0]] == 1:
+                return self.compute(Do.XOR, *inner.args), test
+            return x, test
         flip = test is not wanted if wanted else step is not None and step.do is Do.NOT
         return (self.invert(x), test.opposite) if flip else (x, test)
 

@@ -81,7 +81,14 @@ class _Repeat(NamedTuple):
 
 
 def _subroutines(code: Code) -> Iterator[_Candidate]:
-    keys, runs = [*_keys(code), None], weights(code)
+    runs = weights(code)
+    for saved, starts, length in find_repeats(code):
+        yield _Candidate(saved, sum(runs[start] for start in starts), partial(_call, code, starts, length))
+
+
+def find_repeats(code: Code) -> Iterator[tuple[float, list[int], int]]:
+    """Code that could be a subroutine: the slots that would be saved, where it starts, and its length."""
+    keys = [*_keys(code), None]
     growing = [_Repeat(list(range(len(code))))]
     while growing:
         repeat = growing.pop()
@@ -98,8 +105,7 @@ def _subroutines(code: Code) -> Iterator[_Candidate]:
             starts = _apart(starts, longer.length)
             saved = (len(starts) - 1) * longer.slots - len(starts) * CALL_SLOTS - RETURN_SLOTS
             if saved > 0 and not longer.pushed and not longer.in_loop and _outside_loops(keys, starts):
-                calls = sum(runs[start] for start in starts)
-                yield _Candidate(saved, calls, partial(_call, code, starts, longer.length))
+                yield saved, starts, longer.length
 
 
 def _grow(repeat: _Repeat, starts: list[int], item: Instruction | Label) -> _Repeat | None:

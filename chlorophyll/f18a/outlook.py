@@ -13,7 +13,7 @@ FADE = 0.75  # how much less each later one counts
 
 # Rough prices in slots.
 LOAD_ADDRESS = 5.5
-JUNK_CELL = 0.6
+JUNK_CELL = 1.0
 FROM_DATA = (0.0, 0.6, 2.2, 3.4, 5.0, 6.5, 8.0, 9.5, 11.0, 12.5)  # by depth
 FROM_RETURNS = (1.0, 2.6, 4.2, 5.8, 7.4, 9.0, 10.6, 12.2, 13.8)
 FROM_A = 0.9
