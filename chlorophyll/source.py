@@ -1,16 +1,23 @@
 """Places in the user's text, and errors that point at them."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 
 @dataclass(frozen=True, slots=True)
 class Span:
-    """A position in a source file. Lines and columns count from 1."""
+    """A position in a source file. Lines and columns count from 1.
+
+    Whatever a pass makes of an op keeps that op's span, and with it the place that the user asked for.
+    """
 
     file: str
     line: int
     column: int
     text: str = field(default="", compare=False, repr=False)  # the whole source line
+    place: Place | None = None
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}"
@@ -22,6 +29,32 @@ class Span:
 
 
 NOWHERE = Span("", 0, 0)  # for code that the compiler adds on its own account
+
+
+class Sharing(Enum):
+    """What a place promises about the things that have it."""
+
+    NUMBERED = auto()  # they share a core, and no other numbered place is on it
+    TOGETHER = auto()  # they share a core, as `@place(x)` asks when x has no number
+    FREE = auto()  # nothing; only the limits hold, as for unannotated work in a module with a region
+
+
+@dataclass(frozen=True, slots=True)
+class Limit:
+    """A pin or a region: the only nodes allowed."""
+
+    nodes: tuple[int, ...]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Place:
+    """Where annotations ask for work and data to be. Each partition has exactly one such object."""
+
+    name: str  # as a message would give it: "partition 3", "partition 3 of hmm1", "the place of x"
+    sharing: Sharing
+    limits: tuple[Limit, ...] = ()
+    no_route: Span | None = None  # the `noroute` that keeps other traffic off its core
 
 
 class CompileError(Exception):

@@ -10,11 +10,13 @@ from chlorophyll.ir import Block, Operand, Value
 class Assembler:
     def __init__(self, goal: str) -> None:
         self.goal = "size" if goal == "cores" else "time"
+        self.ops = 0  # compiled so far, as a measure of work
         self.known: dict[Hashable, CoreCode] = {}
 
     def compile(self, body: Block, halt_port: str, polish: Polish | None = None) -> CoreCode:
         key = _shape(body, {}), halt_port, polish
         if key not in self.known:
+            self.ops += sum(1 for _ in body.walk())
             self.known[key] = compile_core(body, halt_port, self.goal, polish)
         return self.known[key]
 

@@ -3,11 +3,11 @@
 from chlorophyll.ir import Block, Kind, Op, Value
 from chlorophyll.mapping.memory import Memory
 
-MESSAGE_WORDS = 0.95  # one send or receive, with its share of changing ports
+MESSAGE_WORDS = 1.0  # one send or receive, with its share of changing ports
 RELAY_WORDS = 1.5  # a receive and the send that follows it
 MERGE_WORDS = 0.8  # keeping a value in its place round a loop or across the arms of an IF
+EASY_MERGES, SPILL_WORDS = 2, 4.0
 CONTROL_WORDS = {Kind.IF: 1.5, Kind.LOOP: 1.0, Kind.EXIT: 1.0, Kind.REPEAT: 2.5}
-BASE_WORDS = 1.0  # the halt, and a last word left part empty
 
 HOP_NS = 9.0  # one transfer, with the fetch and the port changes around it
 CONTROL_NS = 8.0
@@ -19,6 +19,11 @@ _SLOTS = {Kind.NOT: 1, Kind.AND: 1, Kind.XOR: 1, Kind.ADD: 2, Kind.SUB: 4, Kind.
 _SLOT_WORDS, _SLOT_NS = 0.3, 1.8
 _LITERAL_WORDS, _LITERAL_NS = 1.25, 6.5
 _OPERAND_SLOTS = 0.8  # bringing a value to the top of the stack
+
+
+def spill_words(merges: int) -> float:
+    """Only a few values can stay within easy reach on the stacks; each of the others needs RAM."""
+    return SPILL_WORDS * max(0, merges - EASY_MERGES)
 
 
 def turns(loop: Op) -> int:

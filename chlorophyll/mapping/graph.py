@@ -91,6 +91,10 @@ class Unit:
         return sum(task.words for task in self.tasks) + (self.array.size if self.array else 0)
 
     @property
+    def merges(self) -> int:
+        return sum(isinstance(task.scope[-1], Control) for task in self.tasks)
+
+    @property
     def ns(self) -> float:
         """Over a whole run."""
         return sum(task.ns * task.frequency for task in self.tasks)

@@ -16,6 +16,8 @@ from simulator.chip import Chip
 from simulator.isa import RAM_WORDS
 
 ROUNDS = 10
+HOPELESS_WORDS = 250
+BUSY_STREAM = 12  # a core at a stream with more messages than this has no room to hold them
 
 
 class Layout:
@@ -23,39 +25,63 @@ class Layout:
         self.graph, self.chip, self.prices = graph, chip, prices
         self.history = History()
         self.overflows: Counter[int] = Counter()
+        self.rounds, self.fits = 0, False
         self.move_to(placement)
 
     def move_to(self, placement: Placement) -> None:
         self.routing = route(self.graph, placement, self.chip, self.prices, self.history)
-        self.timeline = order(self.graph, self.routing, self.overflows)
+        ends = (node for unit, node in zip(self.graph.units, placement.node_of, strict=True) if unit.stream)
+        crowded = [node for node in ends if self.routing.loads[node].transfers > BUSY_STREAM]
+        self.timeline = order(self.graph, self.routing, {*self.overflows, *crowded})
+        self.ns = self.timeline.total_ns(self.graph.root)
 
     @property
     def cores(self) -> int:
         return len(self.routing.loads) + sum(map(len, self.routing.placement.chains.values()))
 
     @property
+    def size(self) -> int:
+        """About how many ops the cores have in all."""
+        return len(self.graph.tasks) + sum(load.transfers for load in self.routing.loads.values())
+
+    @property
     def excess_words(self) -> float:
         return sum(max(0, load.words - RAM_WORDS) for load in self.routing.loads.values())
 
-    def fit(self, assembler: Assembler) -> None:
-        for _ in range(ROUNDS):
-            if self.measure(assembler):
-                return
-            self.relieve()
-        raise DoesNotFit("some cores stay too large")
+    def cost(self, goal: str) -> float:
+        """With an allowance for what it will take to make the layout fit."""
+        excess = 0 if self.fits else self.excess_words
+        if goal == "cores":
+            return self.cores + excess / 40
+        ns = self.ns if goal == "time" else self.timeline.busy_ns()
+        return ns * (1 + 0.001 * self.cores + 0.004 * excess)
 
-    def measure(self, assembler: Assembler) -> bool:
-        """Corrects each core's estimate by its real size, and says whether all fit."""
-        fits = True
+    def refine(self, assembler: Assembler) -> None:
+        """One round: either finds that the layout fits, or changes it. Raises DoesNotFit to give up."""
+        self.rounds += 1
+        excess = self.measure(assembler)
+        if not excess:
+            self.fits = True
+        elif self.rounds == ROUNDS or excess > HOPELESS_WORDS:
+            raise DoesNotFit("some cores stay too large")
+        else:
+            self.relieve()
+
+    def measure(self, assembler: Assembler) -> int:
+        """Corrects each core's estimate by its real size, and returns the words that do not fit."""
+        excess, loads = 0, self.routing.loads
+        bodies = project(self.graph, self.routing, self.timeline, self.chip)
         self.history.corrections = {}
-        for node, body in project(self.graph, self.routing, self.timeline, self.chip).items():
-            words = len(assembler.compile(body, quiet_port(self.chip, node)).ram)
+        for node in sorted(bodies, key=lambda node: -loads[node].words):
+            words = len(assembler.compile(bodies[node], quiet_port(self.chip, node)).ram)
             if words > RAM_WORDS:
+                excess += words - RAM_WORDS
                 words += self.overflows[node]  # small cuts have not helped so far
                 self.overflows[node] += 1
-                fits = False
-            self.history.corrections[node] = words - self.routing.loads[node].estimate
-        return fits
+            self.history.corrections[node] = words - loads[node].estimate
+            if excess > HOPELESS_WORDS:
+                break
+        return excess
 
     def relieve(self) -> None:
         """Takes relays off the cores that overflow, and then work."""

@@ -26,7 +26,7 @@ class Load:
         self.nets: dict[Net, Passage] = {}
         self.passages: Counter[Passage] = Counter()
         self.scopes: Counter[Region | Control] = Counter()  # how many tasks and nets lie within each
-        self.transfers = 0
+        self.transfers = self.merges = 0
         self.correction = 0.0  # what the assembler found, less the estimate
         self._words: float | None = None
 
@@ -34,6 +34,7 @@ class Load:
         self.units.append(unit)
         self.work_words += unit.words
         self.work_ns += unit.ns
+        self.merges += unit.merges
         for task in unit.tasks:
             self._enter(task.scope, 1)
 
@@ -76,7 +77,12 @@ class Load:
         if self._words is None:
             # The conditions are counted among the transfers.
             controls = sum(c.words - len(c.conditions) * costs.MESSAGE_WORDS for c in self.controls)
-            words = costs.BASE_WORDS + self.work_words + self.transfers * costs.MESSAGE_WORDS + controls
+            words = (
+                self.work_words
+                + costs.spill_words(self.merges)
+                + self.transfers * costs.MESSAGE_WORDS
+                + controls
+            )
             self._words = WIRE_WORDS if self.wire else words
         return self._words
 

@@ -26,6 +26,7 @@ WIDE_NET = 6  # parts that only read the same net are not neighbours if it has m
 @dataclass(frozen=True)
 class Partition:
     parts: list[list[int]]  # of units
+    words: float
     ns: float  # by the forecast; 0 if there was none
 
 
@@ -38,11 +39,12 @@ class _Part:
     ends: Counter[Net]  # of the nets that also reach other parts: how many of their units are here
     controls: dict[Control, float]
     memories: int
+    merges: int
 
     @property
     def words(self) -> float:
         around = len(self.ends) * costs.MESSAGE_WORDS + sum(self.controls.values())
-        return costs.BASE_WORDS + self.work_words + around
+        return self.work_words + costs.spill_words(self.merges) + around
 
 
 def partitions(graph: Graph, capacity: float, timed: bool) -> list[Partition]:
@@ -142,14 +144,14 @@ class _Merger:
             if ends[net] == len(self.terminals[net]):
                 del ends[net]
         work = a.work_words + b.work_words, a.work_ns + b.work_ns
-        return _Part(
-            a.number, a.units + b.units, *work, ends, a.controls | b.controls, a.memories + b.memories
-        )
+        counts = a.memories + b.memories, a.merges + b.merges
+        return _Part(a.number, a.units + b.units, *work, ends, a.controls | b.controls, *counts)
 
     def snapshot(self) -> Partition:
-        return Partition([sorted(part.units) for part in self.parts.values()], self.ns)
+        parts = self.parts.values()
+        return Partition([sorted(part.units) for part in parts], sum(part.words for part in parts), self.ns)
 
 
 def _single(number: int, unit: Unit, ends: Counter[Net]) -> _Part:
     controls = {control: control.words for control in unit.controls}
-    return _Part(number, [number], unit.words, unit.ns, ends, controls, unit.memory is not None)
+    return _Part(number, [number], unit.words, unit.ns, ends, controls, unit.memory is not None, unit.merges)

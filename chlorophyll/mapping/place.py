@@ -12,6 +12,7 @@ from chlorophyll.mapping.result import DoesNotFit, stream_ends
 from simulator.chip import Chip
 
 MOVES_PER_PIECE = 6000
+PINS_VISITED = 20e6  # at most, in one annealing
 TRIES = 3
 
 
@@ -117,9 +118,9 @@ def _anneal(
             nets_of[piece].append(net)
     cells, values = np.arange(count, dtype=np.int64), np.array(list(weights.values()), np.float64)
     pins = _padded([list(pieces) for pieces in weights])
-    anneal(
-        cells, chip.columns, penalty, crowding, pins, values, _padded(nets_of), MOVES_PER_PIECE * count, seed
-    )
+    pins_per_move = sum(len(pieces) ** 2 for pieces in weights) / count
+    moves = int(min(MOVES_PER_PIECE * count, PINS_VISITED / (pins_per_move + 8)))
+    anneal(cells, chip.columns, penalty, crowding, pins, values, _padded(nets_of), moves, seed)
     return [int(cell) for cell in cells]
 
 

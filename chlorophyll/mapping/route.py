@@ -20,6 +20,7 @@ from simulator.isa import RAM_WORDS
 Tree = dict[int, int]  # for each node that a net reaches, the node that it comes from
 
 ROUNDS = 6
+HOPELESS_WORDS = 400  # too many, over all cores, for negotiation to mend
 OVERFLOW_PRICE = 6.0  # for each word over
 FAMILIAR = 0.6  # a hop that the net made before is cheaper, so that cores which fit keep their code
 
@@ -93,6 +94,8 @@ class _Router:
             while self.route_conditions():
                 pass
             full = {node for node, load in self.loads.items() if load.words > RAM_WORDS}
+            if sum(self.loads[node].words - RAM_WORDS for node in full) > HOPELESS_WORDS:
+                raise DoesNotFit("there are too many messages")
             crowded = full.intersection(node for net in nets for node in self.relays(net))
             if not crowded:
                 return

@@ -1,11 +1,17 @@
-"""Chooses among the ways to spread a program over the grid."""
+"""Chooses among the ways to spread a program over the grid.
+
+Each form of the program gives a few partitions. The most promising are placed and routed, which
+tells their cost well, and the cheapest of those is refined until it fits. Refining can make it dearer
+than the next, so that one gets its turn too. All budgets count ops, so the result is always the same.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
+from chlorophyll.f18a.core import Polish
 from chlorophyll.ir import Program
 from chlorophyll.mapping import costs
-from chlorophyll.f18a.core import Polish
 from chlorophyll.mapping.assembly import Assembler
 from chlorophyll.mapping.graph import Grain, Graph, build_graph
 from chlorophyll.mapping.layout import Layout
@@ -14,44 +20,72 @@ from chlorophyll.mapping.place import pieces_needed, place
 from chlorophyll.mapping.result import DoesNotFit, Mapping
 from chlorophyll.mapping.route import Prices
 from simulator.chip import Chip
+from simulator.isa import RAM_WORDS
 
-# The words that a part may be estimated at. The rest of its core is for relays and for error.
-CAPACITY = {"time": 52, "energy": 58, "cores": 62}
-CAUTIOUS = Grain(whole_words=10, local_words=40), 42
-NEW_CORE = {"time": 0.5, "energy": 0.5, "cores": 12.0}
-RUN_IN_WORDS = {"time": 150.0, "energy": 150.0, "cores": 5.0}  # what the whole running time is worth
-SHARE_OF_CHIP = 0.7
-PARTITIONS_TRIED, LAYOUTS_FITTED = 3, 3
+
+@dataclass(frozen=True)
+class Style:
+    """How to pursue a goal."""
+
+    capacities: tuple[float, ...]  # words for a part, by estimate; the rest is for relays and for error
+    run_words: float  # what the whole running time is worth
+    new_core_words: float
+    space: float  # how much strangers keep apart
+    grain: Grain = Grain()
+    timed: bool = False
+
+
+STYLES = {
+    "time": Style((52, 38), 150, 0.5, 0.3, timed=True),
+    "energy": Style((58, 44), 150, 0.5, 0.3),
+    "cores": Style((76, 62, 54), 5, 12, 0.0),
+}
+CAUTIOUS = Style((40, 28), 20, 0.5, 1.0, Grain(whole_words=10, local_words=40))
+SHARE_OF_NODES, SHARE_OF_WORDS = 0.7, 0.5  # that the parts may take; routing needs the rest
+PARTITIONS_TRIED = 3
+TASKS_PLACED = 4000
+OPS_ASSEMBLED = 9000
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    graph: Graph
+    partition: Partition
+    style: Style
+
+    @property
+    def promise(self) -> float:
+        """The forecast, marked up for size: large layouts fall further short, and take long to fit."""
+        return self.partition.ns * (1 + len(self.graph.tasks) / 1200)
 
 
 def map_spread(variants: Sequence[Program], chip: Chip, goal: str, polish: Polish | None) -> Mapping:
     """`variants` are forms of one word-level program without calls, the smallest first."""
     assembler = Assembler(goal)
-    for programs, (grain, capacity) in (variants, (Grain(), CAPACITY[goal])), (variants[:1], CAUTIOUS):
-        layouts = [
-            layout for program in programs for layout in _layouts(program, chip, goal, grain, capacity)
-        ]
-        for layout in sorted(layouts, key=lambda layout: _cost(layout, goal))[:LAYOUTS_FITTED]:
-            with suppress(DoesNotFit):
-                layout.fit(assembler)
-                return layout.mapping(assembler, polish)
+    for programs, style in (variants, STYLES[goal]), (variants[:1], CAUTIOUS):
+        candidates = [candidate for program in programs for candidate in _candidates(program, chip, style)]
+        if best := _best_that_fits(_lay_out(candidates, chip, goal), assembler, goal):
+            return best.mapping(assembler, polish)
     raise DoesNotFit("no layout fits")
 
 
-def _layouts(program: Program, chip: Chip, goal: str, grain: Grain, capacity: float) -> Iterator[Layout]:
-    graph = build_graph(program, grain)
-    if sum(unit.words for unit in graph.units) > capacity * len(chip.nodes) * SHARE_OF_CHIP:
+def _candidates(program: Program, chip: Chip, style: Style) -> Iterator[_Candidate]:
+    graph, words = build_graph(program, style.grain), SHARE_OF_WORDS * RAM_WORDS * len(chip.nodes)
+    if sum(unit.words for unit in graph.units) > max(words, RAM_WORDS):
         return
-    for partition in _promising(graph, partitions(graph, capacity, timed=goal == "time"), chip):
-        prices = _prices(graph, partition, goal)
-        with suppress(DoesNotFit):
-            placement = place(graph, partition, chip, prices.heat, 0.0 if goal == "cores" else 0.3)
-            yield Layout(graph, placement, chip, prices)
+    seen: list[list[list[int]]] = []
+    for capacity in style.capacities:
+        series = [p for p in partitions(graph, capacity, style.timed) if p.words <= max(words, capacity)]
+        for partition in _promising(graph, series, chip):
+            if partition.parts not in seen:
+                seen.append(partition.parts)
+                yield _Candidate(graph, partition, style)
 
 
 def _promising(graph: Graph, series: list[Partition], chip: Chip) -> list[Partition]:
     """The fastest that leaves room for relays, and a few that are smaller."""
-    small = [p for p in series if pieces_needed(graph, p) <= SHARE_OF_CHIP * len(chip.nodes)] or series[-1:]
+    small = [p for p in series if pieces_needed(graph, p) <= SHARE_OF_NODES * len(chip.nodes)]
+    small = small or [p for p in series[-1:] if len(p.parts) <= SHARE_OF_NODES * len(chip.nodes) + 1]
     chosen: list[Partition] = []
     while small and len(chosen) < PARTITIONS_TRIED:
         chosen.append(min(small, key=lambda p: p.ns * (1 + 0.004 * len(p.parts))))
@@ -59,15 +93,45 @@ def _promising(graph: Graph, series: list[Partition], chip: Chip) -> list[Partit
     return chosen
 
 
-def _prices(graph: Graph, partition: Partition, goal: str) -> Prices:
-    run_ns = max(partition.ns or sum(unit.ns for unit in graph.units), 1.0)
-    per_ns = RUN_IN_WORDS[goal] / run_ns
+def _lay_out(candidates: list[_Candidate], chip: Chip, goal: str) -> list[Layout]:
+    """Cheapest first. The smallest program is always among them, as the likeliest to fit."""
+    layouts: list[Layout] = []
+    tasks = 0
+    for candidate in sorted(candidates, key=lambda candidate: candidate.promise):
+        graph, partition, style = candidate.graph, candidate.partition, candidate.style
+        beaten = any(not it.excess_words and it.ns < candidate.promise for it in layouts)
+        needed = graph is candidates[0].graph and all(layout.graph is not graph for layout in layouts)
+        if needed or not (beaten or tasks > TASKS_PLACED):
+            tasks += len(graph.tasks)
+            prices = _prices(candidate)
+            with suppress(DoesNotFit):
+                layouts.append(
+                    Layout(graph, place(graph, partition, chip, prices.heat, style.space), chip, prices)
+                )
+    return sorted(layouts, key=lambda layout: layout.cost(goal))
+
+
+def _prices(candidate: _Candidate) -> Prices:
+    graph, style = candidate.graph, candidate.style
+    run_ns = max(candidate.partition.ns or sum(unit.ns for unit in graph.units), 1.0)
+    per_ns = style.run_words / run_ns
     heat = {net: net.region.frequency * costs.HOP_NS * per_ns for net in graph.nets.values()}
-    return Prices(heat, NEW_CORE[goal], run_ns, per_ns)
+    return Prices(heat, style.new_core_words, run_ns, per_ns)
 
 
-def _cost(layout: Layout, goal: str) -> float:
-    if goal == "cores":
-        return layout.cores + layout.excess_words / 30
-    ns = layout.timeline.total_ns(layout.graph.root) if goal == "time" else layout.timeline.busy_ns()
-    return ns * (1 + 0.001 * layout.cores + 0.005 * layout.excess_words)
+def _best_that_fits(layouts: list[Layout], assembler: Assembler, goal: str) -> Layout | None:
+    """Always refines whichever is cheapest now. Once the budget is spent, only small ones go on."""
+    layouts, limit = list(layouts), assembler.ops + OPS_ASSEMBLED
+    while layouts:
+        if assembler.ops > limit:
+            layouts = [layout for layout in layouts if layout.size <= OPS_ASSEMBLED / 10 or layout.fits]
+            if not layouts or assembler.ops > limit + OPS_ASSEMBLED:
+                break
+        best = min(layouts, key=lambda layout: layout.cost(goal))
+        if best.fits:
+            return best
+        try:
+            best.refine(assembler)
+        except DoesNotFit:
+            layouts.remove(best)
+    return None
