@@ -3,12 +3,12 @@
 from collections import ChainMap
 
 from chlorophyll.ir import BOOL, Kind, Op, Operand, Test, Type
-from chlorophyll.opt.intervals import Range
+from chlorophyll.opt.intervals import Range, subtract
 from chlorophyll.opt.words import compare, divide, shift
 from chlorophyll.opt.words.limbs import ROOMY, Limbs
-from chlorophyll.opt.words.multiply import multiply
+from chlorophyll.opt.words.multiply import add_multiple, multiply
 from chlorophyll.opt.words.values import Values
-from chlorophyll.opt.words.word import BITS, Condition, Number, Word
+from chlorophyll.opt.words.word import BITS, ZERO, Condition, Number, Word
 
 DOUBLE = Type(2 * ROOMY, signed=False)
 LONGEST_BIT_TEST = 3  # a bit this close to the sign is shifted there, which is cheaper than a mask
@@ -48,10 +48,8 @@ class Arithmetic:
             return limbs.invert(x, bits)
         (y,) = others
         match op.kind:
-            case Kind.ADD:
-                return limbs.add(x, y, bits)
-            case Kind.SUB:
-                return limbs.subtract(x, y, bits)
+            case Kind.ADD | Kind.SUB:
+                return self._sum(op, limbs, x, y, bits)
             case Kind.MUL:
                 return multiply(limbs, x, y, bits)
             case Kind.DIV | Kind.REM:
@@ -59,6 +57,23 @@ class Arithmetic:
             case Kind.SHL | Kind.SHR:
                 return self._shift(op, limbs, x, bits)
         return limbs.bitwise(op.kind, x, y, bits)
+
+    def _sum(self, op: Op, limbs: Limbs, x: Number, y: Number, bits: int) -> Number:
+        """A product with a negative constant is mostly cheaper to subtract than to negate."""
+        sign = 1 if op.kind is Kind.ADD else -1
+        terms = [(op.args[1], x, sign), (op.args[0], y, 1)] if sign > 0 else [(op.args[1], x, sign)]
+        for term, rest, weight in terms:
+            product = self._source(term, Kind.MUL)
+            factor = product.args[1] if product else 0
+            if (
+                product
+                and isinstance(factor, int)
+                and factor < 0
+                and bits <= min(self.demand.computed(product), BITS)
+            ):
+                multiplied = self.values.word(product.args[0], product)
+                return add_multiple(limbs, rest, (multiplied,), weight * factor, bits)
+        return limbs.add(x, y, bits) if sign > 0 else limbs.subtract(x, y, bits)
 
     def _condition(self, op: Op, limbs: Limbs) -> Condition | None:
         """The result as a test, if it is 0 or 1 and that is the better way to have it."""
@@ -82,7 +97,7 @@ class Arithmetic:
         return values.conditions[x] if op.kind is Kind.COPY else None
 
     def _less(self, args: tuple[Operand, ...], limbs: Limbs, x: Number, y: Number) -> Condition:
-        gap = Range(limbs.range(x).low - limbs.range(y).high, limbs.range(x).high - limbs.range(y).low)
+        gap = subtract(limbs.range(x), limbs.range(y))
         if args in self.differences and limbs.count(limbs.capacity(gap)) == max(len(x), len(y)):
             return compare.less_by_subtracting(limbs, x, y)
         return compare.less(limbs, x, y)
@@ -98,8 +113,8 @@ class Arithmetic:
 
     def _count(self, op: Op) -> Word:
         """A shift's count. Any other than these is an error, which compiled code need not notice."""
-        count, most = self.values.word(op.args[1], op), op.results[0].type.bits - 1
-        return count.within(Range(0, most))
+        count, allowed = self.values.word(op.args[1], op), Range(0, op.results[0].type.bits - 1)
+        return ZERO if count.range.meet(allowed).empty else count.within(allowed)
 
     def _shift(self, op: Op, limbs: Limbs, x: Number, bits: int) -> Number:
         count, left = self._count(op), op.kind is Kind.SHL

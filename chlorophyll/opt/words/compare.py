@@ -50,8 +50,8 @@ def less(limbs: Limbs, x: Number, y: Number) -> Condition:
     if intervals.subtract(y[-1].range, x[-1].range).fits(WORD):  # one difference serves both tests
         lead = limbs.words.subtract(y[-1], x[-1])
         by_lead = Condition(Test.NONNEGATIVE, lead)
-        return limbs.words.select_condition(Condition(Test.ZERO, lead), rest, lambda: by_lead)
-    return limbs.words.select_condition(differ(limbs, x[-1:], y[-1:]), tops, rest)
+        return limbs.words.select(Condition(Test.ZERO, lead), rest, lambda: by_lead)
+    return limbs.words.select(differ(limbs, x[-1:], y[-1:]), tops, rest)
 
 
 def less_by_subtracting(limbs: Limbs, x: Number, y: Number) -> Condition:
@@ -115,5 +115,5 @@ def combine(w: Words, kind: Kind, x: Condition, y: Condition) -> Condition:
         signs = w.word_for(x, Test.NEGATIVE), w.word_for(y, Test.NEGATIVE)
         return Condition(Test.NEGATIVE, w.both(*signs) if kind is Kind.AND else w.xor(*signs))
     if kind is Kind.AND:
-        return w.select_condition(x, lambda: y, lambda: certainly(False))
-    return w.select_condition(x, lambda: y.opposite, lambda: y)
+        return w.select(x, lambda: y, lambda: certainly(False))
+    return w.select(x, lambda: y.opposite, lambda: y)

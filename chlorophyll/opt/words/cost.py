@@ -8,8 +8,8 @@ from chlorophyll.opt.words.word import Number, Words, operands
 Way = Callable[[], Number | None]  # None if the ranges rule this way out
 
 # Roughly nanoseconds, with an allowance for stack moves and for the words that the code takes.
-PRICES = {Kind.NOT: 2, Kind.AND: 4, Kind.XOR: 4, Kind.ADD: 6, Kind.SUB: 10, Kind.OR: 10, Kind.IF: 16}
-SHIFT, STEP, STEP_SETUP, LITERAL = 3, 4, 8, 8
+PRICES = {Kind.NOT: 2, Kind.AND: 4, Kind.XOR: 4, Kind.ADD: 7, Kind.SUB: 11, Kind.OR: 10, Kind.IF: 16}
+SHIFT, STEP, STEP_SETUP, LITERAL = 3, 4, 6, 9
 
 
 def cheapest(words: Words, ways: Iterable[Way]) -> Number | None:
@@ -42,5 +42,9 @@ def _own_price(op: Op) -> int:
     if op.kind in (Kind.SHL, Kind.SHR) and isinstance(count, int):
         return SHIFT * count
     if op.kind is Kind.MULSTEP and isinstance(count, int):
-        return STEP_SETUP + STEP * count + LITERAL * sum(isinstance(x, int) and x != 0 for x in args)
+        return (
+            STEP_SETUP * (args[1] == 0)
+            + STEP * count
+            + LITERAL * sum(isinstance(x, int) and x != 0 for x in args)
+        )
     return PRICES[op.kind] + LITERAL * sum(isinstance(x, int) for x in op.args)

@@ -4,14 +4,17 @@ A constant divisor needs no loop. Otherwise the magnitudes are divided, with the
 each trial subtraction is an addition, and so that the most negative word is no special case.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from chlorophyll.ir import WORD, Kind, Operand, Test
 from chlorophyll.opt import intervals
 from chlorophyll.opt.intervals import Range, exactly
 from chlorophyll.opt.words.compare import combine, less
+from chlorophyll.opt.words.cost import cheapest
 from chlorophyll.opt.words.limbs import Limbs, exact_layout
-from chlorophyll.opt.words.multiply import multiply
+from chlorophyll.opt.words.multiply import add_multiple, multiply
 from chlorophyll.opt.words.word import BITS, ONE, ZERO, Condition, Number, Word, Words, operands
 
 SMALL = -WORD.low  # up to here, a trial subtraction fits a word
@@ -83,11 +86,30 @@ def remainder_by_constant(limbs: Limbs, x: Number, divisor: int, bits: int) -> N
     step = limbs.constant(size)
     if low > -size and high < 2 * size:
         return limbs.select(less(limbs, x, step), lambda: x, lambda: limbs.subtract(x, step, bits), bits)
+    ways = (partial(way, limbs, x, size, bits) for way in (_remainder_from_quotient, _remainder_by_folding))
+    return cheapest(limbs.words, ways) or x
+
+
+def _remainder_by_folding(limbs: Limbs, x: Number, size: int, bits: int) -> Number | None:
+    """Replaces the weight of the upper limbs by its own remainder, if that makes x much smaller."""
+    if len(x) == 1 or limbs.range(x).low < 0:
+        return None
+    x = limbs.carried(x)
+    low, upper, weight = x[:1], x[1:], (1 << limbs.size) % size
+    range = Range(0, limbs.range(upper).high * weight + limbs.range(low).high)
+    if 4 * range.high > limbs.range(x).high:
+        return None
+    room = limbs.capacity(range)
+    folded = limbs.settle(add_multiple(limbs, low, upper, weight, room), room, range)
+    return remainder_by_constant(limbs, limbs.carried(folded), size, bits)
+
+
+def _remainder_from_quotient(limbs: Limbs, x: Number, size: int, bits: int) -> Number:
     quotient = quotient_by_constant(limbs, x, size, bits)
-    quotients = intervals.EXACT[Kind.DIV](Range(low, high), exactly(size))
+    quotients = intervals.EXACT[Kind.DIV](limbs.range(x), exactly(size))
     if bits >= limbs.capacity(quotients):
         quotient = limbs.settle(quotient, bits, quotients)
-    return limbs.subtract(x, multiply(limbs, quotient, step, bits), bits)
+    return add_multiple(limbs, x, quotient, -size, bits)
 
 
 @dataclass(frozen=True)
@@ -168,14 +190,14 @@ def _shift_and_subtract(limbs: Limbs, x: Number, negated: Number) -> tuple[Numbe
             lambda: [w.xor(low, ONE), *upper, *part.pack(total)],
         )
         halved = divisor.pack(limbs.shift_right(scaled, 1, divisor.bits))
-        return [*operands([*(word for word in after if isinstance(word, Word)), *halved])]
+        return [*operands([*after, *halved])]
 
     starts = (0, *operands(divisor.pack(negated)))
     count, *scaled = w.loop(starts, grow, [WORD] * len(starts), [WORD] * len(starts))
     starts = (*operands(part.pack((ZERO,)) + part.pack(x)), *scaled)
     ends = w.repeat(count, starts, shrink, [WORD] * len(starts))
-    rest = limbs.within(part.receive(ends[part.count : 2 * part.count]), Range(0, ~limbs.range(negated).low))
-    return part.receive(ends[: part.count]), rest
+    quotient, rest = part.receive(ends[: part.count]), part.receive(ends[part.count : 2 * part.count])
+    return quotient, limbs.within(rest, Range(0, min(most, ~limbs.range(negated).low)))
 
 
 def _by_small(limbs: Limbs, x: Number, negated: Word) -> tuple[Number, Number]:
@@ -210,7 +232,7 @@ def _bring_down(
             lambda: [w.shift_left(digits, 1), rest],
             lambda: [_double_plus_one(w, digits), total],
         )
-        return operands([word for word in after if isinstance(word, Word)])
+        return operands(after)
 
     starts = operands([digits, rest])
     ends = turn(*starts) if count == 1 else w.repeat(count - 1, starts, turn, [WORD, WORD])
@@ -221,17 +243,16 @@ def _unsigned_words(limbs: Limbs, x: Number, y: Word) -> tuple[Number, Number]:
     """A divisor with its top bit set goes in once at most."""
     w = limbs.words
 
-    def large() -> list[Word]:
+    def large() -> Sequence[Word]:
         divisor = y.within(Range(SMALL, y.range.high))
-        after = w.choose(
+        return w.choose(
             less(limbs, x, (divisor,)), lambda: [ZERO, x[0]], lambda: [ONE, w.subtract(x[0], divisor)]
         )
-        return [word for word in after if isinstance(word, Word)]
 
     def small() -> list[Word]:
         negated = w.subtract(ZERO, y).within(Range(1 - SMALL, -1))
         return [limbs.word(part) for part in _by_small(limbs, x, negated)]
 
     after = w.choose(Condition(Test.NEGATIVE, y), large, small)
-    quotient, rest = (word.within(Range(0, x[0].range.high)) for word in after if isinstance(word, Word))
+    quotient, rest = (word.within(Range(0, x[0].range.high)) for word in after)
     return (quotient,), (rest,)

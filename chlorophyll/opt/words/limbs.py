@@ -162,8 +162,10 @@ class Limbs:
         Three more limbs can then be added to it, and its carry still needs no mask.
         """
         high, low = divmod(value, 1 << self.size)
-        if self.count(bits) != 2 or high in (0, -1) or not low or limb.range.high + low < 1 << self.size:
+        if self.count(bits) != 2 or abs(value) < 1 << self.size:
             return self.constant(value)
+        if not low or 0 <= limb.range.low <= limb.range.high < (1 << self.size) - low:
+            return constant(low), constant(high)
         moved = limb.range.low + low - WORD.low >> self.size
         return constant(low - (moved << self.size)), constant(high + moved)
 
@@ -259,7 +261,7 @@ class Limbs:
         self, condition: Condition, then: Callable[[], Number], otherwise: Callable[[], Number], bits: int
     ) -> Number:
         arms = (lambda: self.spread(then(), bits), lambda: self.spread(otherwise(), bits))
-        return number([limb for limb in self.words.choose(condition, *arms) if isinstance(limb, Word)])
+        return number(self.words.choose(condition, *arms))
 
 
 @dataclass(frozen=True)

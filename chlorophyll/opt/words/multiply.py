@@ -6,7 +6,7 @@ where its range has room, brings any wanted part of the product into T. The top 
 multiplier counts as negative: its step is done on the inverse of T, which subtracts.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -174,12 +174,19 @@ def _ways_with_constant(limbs: Limbs, x: Number, factor: int, bits: int, shift: 
 
 def _whole_and_fraction(limbs: Limbs, x: Number, factor: int, bits: int, shift: int) -> Number:
     whole, fraction = divmod(factor, 1 << shift)
-    return _add_multiple(limbs, multiply(limbs, x, limbs.constant(fraction), bits, shift), x, whole, bits)
+    return add_multiple(limbs, multiply(limbs, x, limbs.constant(fraction), bits, shift), x, whole, bits)
 
 
-def _add_multiple(limbs: Limbs, total: Number, x: Number, factor: int, bits: int) -> Number:
-    multiple = multiply(limbs, x, limbs.constant(abs(factor)), bits)
-    return (limbs.subtract if factor < 0 else limbs.add)(total, multiple, bits)
+def add_multiple(limbs: Limbs, total: Number, x: Number, factor: int, bits: int) -> Number:
+    """total + x * factor"""
+
+    def way(combine: Callable[[Number, Number, int], Number], factor: int) -> Number:
+        return combine(total, multiply(limbs, x, limbs.constant(factor), bits), bits)
+
+    return (
+        cheapest(limbs.words, [partial(way, limbs.add, factor), partial(way, limbs.subtract, -factor)])
+        or total
+    )
 
 
 def _by_halving(limbs: Limbs, x: Word, factor: int, bits: int, shift: int) -> Number | None:
@@ -191,7 +198,7 @@ def _by_halving(limbs: Limbs, x: Word, factor: int, bits: int, shift: int) -> Nu
         total, factor = (w.add if digit > 0 else w.subtract)(total, x), factor - digit
         if width(total.range) > BITS:
             return None
-    return _add_multiple(limbs, (w.shift_right(total, shift - place),), (x,), factor >> shift - place, bits)
+    return add_multiple(limbs, (w.shift_right(total, shift - place),), (x,), factor >> shift - place, bits)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, cast
 
 from chlorophyll.ir import UNSIGNED_WORD, WORD, Block, Builder, Kind, Op, Operand, Test, Type, meaning
 from chlorophyll.opt import intervals
@@ -49,7 +49,7 @@ class Word(NamedTuple):
 
     def read_as(self, type: Type) -> Word:
         """The same bits as a signed or an unsigned word."""
-        return Word(self.operand, self.range.wrap(type))
+        return self._replace(range=self.range.wrap(type))
 
     def within(self, range: Range) -> Word:
         """The same bits, given that they stand for a number in `range`."""
@@ -99,6 +99,7 @@ def certainly(holds: bool) -> Condition:
 
 
 Outcome = Word | Condition
+Chosen = TypeVar("Chosen", bound=Outcome)
 
 
 class Words(Builder):
@@ -214,39 +215,35 @@ class Words(Builder):
         yield
         self.ops, self.span = outer, span
 
-    def select(self, condition: Condition, then: Callable[[], Word], otherwise: Callable[[], Word]) -> Word:
-        (word,) = self.choose(condition, lambda: [then()], lambda: [otherwise()])
-        assert isinstance(word, Word)
-        return word
+    def select(
+        self, condition: Condition, then: Callable[[], Chosen], otherwise: Callable[[], Chosen]
+    ) -> Chosen:
+        return self.choose(condition, lambda: [then()], lambda: [otherwise()])[0]
 
-    def select_condition(
-        self, condition: Condition, then: Callable[[], Condition], otherwise: Callable[[], Condition]
-    ) -> Condition:
-        (chosen,) = self.choose(condition, lambda: [then()], lambda: [otherwise()])
-        assert isinstance(chosen, Condition)
-        return chosen
-
-    def choose(self, condition: Condition, *arms: Callable[[], Sequence[Outcome]]) -> Sequence[Outcome]:
-        """An IF. A condition leaves it as the word to be tested, not as 0 or 1."""
+    def choose(self, condition: Condition, *arms: Callable[[], Sequence[Chosen]]) -> Sequence[Chosen]:
+        """An IF with these two arms. A condition leaves it as the word to be tested, not as 0 or 1."""
         if condition.verdict is not None:
             return arms[not condition.verdict]()
         bodies: list[list[Op]] = [[], []]
-        outcomes = []
+        outcomes, yields = [], []
         for arm, ops in zip(arms, bodies, strict=True):
             with self.emitting_to(ops):
                 outcomes.append(arm())
         tests = [_common_test(pair) for pair in zip(*outcomes, strict=True)]
-        yields = []
         for given, ops, fact in zip(outcomes, bodies, (condition, condition.opposite), strict=True):
             with self.emitting_to(ops):
                 yields.append([self._yielded(x, test, fact) for x, test in zip(given, tests, strict=True)])
-        blocks = [Block((), tuple(ops), operands(words)) for ops, words in zip(bodies, yields, strict=True)]
-        results = self.emit(
-            Kind.IF, [condition.word.operand], [WORD] * len(tests), blocks=tuple(blocks), test=condition.test
+        joined = zip(tests, self._join(condition, bodies, yields), strict=True)
+        return cast(list[Chosen], [Condition(test, word) if test else word for test, word in joined])
+
+    def _join(self, condition: Condition, bodies: list[list[Op]], yields: list[list[Word]]) -> list[Word]:
+        blocks = tuple(
+            Block((), tuple(ops), operands(words)) for ops, words in zip(bodies, yields, strict=True)
         )
-        joined = [Word(v, x.range.join(y.range)) for v, x, y in zip(results, *yields, strict=True)]
-        joined = [word if word.known is None else constant(word.known) for word in joined]
-        return [Condition(test, word) if test else word for test, word in zip(tests, joined, strict=True)]
+        types = [WORD] * len(yields[0])
+        results = self.emit(Kind.IF, [condition.word.operand], types, blocks=blocks, test=condition.test)
+        words = (Word(value, x.range.join(y.range)) for value, x, y in zip(results, *yields, strict=True))
+        return [word if word.known is None else constant(word.known) for word in words]
 
     def _yielded(self, outcome: Outcome, test: Test | None, fact: Condition) -> Word:
         if isinstance(outcome, Word):
