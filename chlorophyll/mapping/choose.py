@@ -20,8 +20,9 @@ def map_program(variants: Sequence[Program], chip: Chip, goal: str, polish: Poli
     try:
         spread = map_spread(flat, chip, goal, polish)
     except DoesNotFit:
-        return map_streamed(variants[0], chip, goal)
+        return map_streamed(variants[0], chip, goal, polish)
     if goal == "cores" and len(spread.cores) > FEWEST_STREAMED:
         with suppress(CompileError):
-            return min(spread, map_streamed(variants[0], chip, goal), key=lambda mapping: len(mapping.cores))
+            streamed = map_streamed(variants[0], chip, goal, polish)
+            return min(spread, streamed, key=lambda mapping: len(mapping.cores))
     return spread

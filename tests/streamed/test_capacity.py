@@ -54,7 +54,7 @@ def test_any_grid(rows, columns):
 
 
 def test_code_fills_a_small_chip():
-    mapping = check(long_sum(245), [12345], chip=Chip("mine", 2, 4))
+    mapping = check(long_sum(280), [12345], chip=Chip("mine", 2, 4))
     assert len(mapping.cores) == 8
 
 
@@ -74,17 +74,17 @@ def test_the_chains_share_the_grid_in_any_proportion(rows, columns):
 
 def test_an_array_too_large_is_refused_at_its_declaration():
     with pytest.raises(
-        CompileError, match="and 100,00. of data, but ga144 holds about 8,29. in all"
+        CompileError, match="and 100,00. of data, but ga144 holds about 8,345 in all"
     ) as error:
         map_streamed(shuffle(100_000), GA144, "time")
     assert error.value.span.line == 2
     assert error.value.hint == "`a` alone takes 100,000 words"
 
 
-@pytest.mark.parametrize(("terms", "words"), [(180, r"2\d\d"), (20_000, "at least 25,0..")])
+@pytest.mark.parametrize(("terms", "words"), [(200, r"[23]\d\d"), (20_000, "at least 25,0..")])
 def test_too_much_code_is_refused(terms, words):
     with pytest.raises(
-        CompileError, match=f"needs {words} words of code and . of data, but mine holds about 17."
+        CompileError, match=f"needs {words} words of code and . of data, but mine holds about 225"
     ):
         map_streamed(long_sum(terms), Chip("mine", 2, 2), "cores")
 

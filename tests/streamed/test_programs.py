@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from chlorophyll.f18a.polish import Polisher
 from chlorophyll.ir import WORD, Block, Builder, Kind, Program, Test
 from chlorophyll.ir.interpreter import interpret
 from chlorophyll.mapping.streamed import map_streamed
@@ -37,6 +38,13 @@ def test_calls_that_were_not_inlined():
     assert run(map_streamed(program, GA144, "time"), words) == output
 
 
+def test_polished_code(tmp_path):
+    program, words, output = example("sobel")
+    polisher = Polisher(1, tmp_path)
+    assert run(map_streamed(program, GA144, "time", polisher), words) == output
+    assert polisher.proved
+
+
 def test_input_may_run_out_anywhere():
     program, words, _ = example("sobel")
     mapping = map_streamed(program, GA144, "cores")
@@ -60,7 +68,7 @@ def test_random_words(seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_the_fallbacks_for_crowded_stacks(limits, seed):
     program, words = random_words_program(seed, statements=50), random_input(seed, 300)
-    assert run(map_within(limits, program, GA144, timed=bool(seed % 2)), words) == interpret(program, words)
+    assert run(map_within(limits, program, GA144, bool(seed % 2), None), words) == interpret(program, words)
 
 
 def test_more_live_values_than_the_executor_has_words():

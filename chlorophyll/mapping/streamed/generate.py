@@ -12,7 +12,7 @@ from itertools import count
 from chlorophyll.f18a.beam import Crowded
 from chlorophyll.f18a.code import Address, Code, Instruction, Label
 from chlorophyll.f18a.control import search
-from chlorophyll.f18a.core import SMALL
+from chlorophyll.f18a.core import SMALL, Polish
 from chlorophyll.f18a.description import DATA, F18A, RETURNS
 from chlorophyll.f18a.flow import straighten
 from chlorophyll.f18a.live_cells import find_live_cells, operation_number, split_blocks
@@ -51,10 +51,12 @@ def least_words(block: Block) -> float:
 
 
 class Generator:
-    def __init__(self, blocks: Mapping[Stretch, Block], bases: Mapping[Array, int]) -> None:
+    def __init__(
+        self, blocks: Mapping[Stretch, Block], bases: Mapping[Array, int], polish: Polish | None
+    ) -> None:
         self.blocks, self.memory = blocks, Memory(dict(bases), PORTS)
         self.labels = {stretch: Label() for stretch in blocks}
-        self.liveness = Liveness(F18A)
+        self.liveness, self.polish = Liveness(F18A), polish
 
     def program(self, functions: list[list[Stretch]], most_words: int) -> Code:
         """Raises Crowded if a stretch needs more than its share of the stacks, or TooLong."""
@@ -83,10 +85,18 @@ class Generator:
         return self.code(as_given)
 
     def code(self, body: Body) -> Code:
-        code = straighten(instructions(search(body, EFFORT), {}))
-        if not self.leaves_room(code, len(body.yields)):
-            raise Crowded
-        return code
+        code, end, stop = straighten(instructions(search(body, EFFORT), {})), Label(), Label()
+        # This ending tells the analyses of live cells that only the results are live.
+        code += [
+            end,
+            *(Instruction(Opcode.STORE_P) for _ in body.yields),
+            stop,
+            Instruction(Opcode.JUMP, stop),
+        ]
+        for version in [self.polish(code), code] if self.polish else [code]:
+            if self.leaves_room(version):
+                return version[: version.index(end)]
+        raise Crowded
 
     def ending(self, stretch: Stretch) -> Code:
         def branch(opcode: Opcode, to: Stretch | None) -> Instruction:
@@ -98,11 +108,8 @@ class Generator:
         test = [branch(_TESTS[stretch.end], stretch.target)] if stretch.end in _TESTS else []
         return [*test, branch(Opcode.RETURN if stretch.end is End.RETURN else Opcode.JUMP, stretch.next)]
 
-    def leaves_room(self, code: Code, results: int) -> bool:
-        end = Label()
-        blocks = split_blocks(
-            [*code, *[Instruction(Opcode.STORE_P)] * results, end, Instruction(Opcode.JUMP, end)]
-        )
+    def leaves_room(self, code: Code) -> bool:
+        blocks = split_blocks(code)
         find_live_cells(blocks, self.liveness)
         for block in blocks[:-1]:  # nothing reaches the last
             steps = tuple(Step(operation_number(instruction) or 0) for instruction in block.body)

@@ -20,6 +20,10 @@ class Storage:
         return sum(array.size for array in self.near)
 
     @property
+    def far_words(self) -> int:
+        return sum(array.size for array in self.far)
+
+    @property
     def banks(self) -> int:
         return self.memory.banks if self.memory else 0
 
