@@ -87,6 +87,7 @@ class Kind(Enum):
     MULSTEP = auto()  # s, t, a, n -> t, a after n of the chip's `+*` steps; n is a constant, 1 or more
     BOUND = auto()  # x, low, high -> x; an error unless low <= x <= high, which are constants
     ASSUME = auto()  # x -> ; an error if x is zero
+    AT = auto()  # x -> x, passing through its span's place
 
     LOAD = auto()  # index -> array[index]
     STORE = auto()  # index, x -> ; x wraps to the array's type
@@ -97,11 +98,20 @@ class Kind(Enum):
     RECV = auto()  # -> the word that the core beyond `port` sends
     SEND = auto()  # x -> ; waits until the core beyond `port` takes it
 
+    # These happen in order, among themselves and with IN and OUT, on the node that the constant names.
+    PIN_WRITE = auto()  # node, word -> ; writes the node's io register
+    PIN_READ = auto()  # node -> its io register
+    PIN_WAIT = auto()  # node -> ; sleeps until pin 0 is at the level that the io register asks for
+    DELAY = auto()  # node, n -> ; n + 1 empty turns, n an unsigned word
+
     IF = auto()  # x -> what the first block yields if x passes `test`, else what the second yields
     LOOP = auto()  # starts... -> what an EXIT gives; the block's yields are its next parameters
     EXIT = auto()  # x, results... -> ; leaves if x passes `test`; stands directly in a LOOP's block
     REPEAT = auto()  # n, starts... -> the last yields; runs its block n + 1 times, n an unsigned word
     CALL = auto()  # arguments... -> what the function `callee` yields
+
+
+PIN_KINDS = frozenset({Kind.PIN_WRITE, Kind.PIN_READ, Kind.PIN_WAIT, Kind.DELAY})
 
 
 class Test(Enum):
