@@ -13,5 +13,5 @@ class Budget:
 
 BUDGETS = {  # by effort
     1: Budget(credit=12, window=16, refutations=8, proof=300_000),
-    2: Budget(credit=20, window=24, refutations=32, proof=3_000_000),
+    2: Budget(credit=18, window=20, refutations=32, proof=3_000_000),
 }
