@@ -154,6 +154,12 @@ class Op:
     callee: str = ""  # CALL
     port: str = ""  # SEND and RECV
 
+    def walk(self) -> Iterator[Op]:
+        """This op, and then every op inside it."""
+        yield self
+        for block in self.blocks:
+            yield from block.walk()
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Block:
