@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from chlorophyll.source import NOWHERE, Span
 from simulator.isa import Opcode
 
+LOOP_TURNS = 8  # assumed of a loop whose count is not known
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Label:
     """Names the word that starts after it in the code, or a word of data."""
 
     name: str = ""
+    turns: float = LOOP_TURNS  # how often a loop that goes back to it is thought to run
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +26,10 @@ class Address:
 
 @dataclass(frozen=True, slots=True)
 class Instruction:
-    """The packer adds the `.` that settles `+` and `+*`, so code holds none."""
+    """The packer adds the `.` that settles `+` and `+*`, so code holds none.
+
+    With a `cell`, the operand is the first value of that variable.
+    """
 
     opcode: Opcode
     operand: int | Address | Label | None = None  # the literal of `@p`, or the target of a branch

@@ -169,7 +169,7 @@ class _Search:
 
     def close(self, step: Step, head: State, edge: _Edge, pinned: Pinned) -> Path:
         """The whole loop, from its head to the state after it."""
-        extend, body, start = self.beam.extend, step.blocks[0], Label("loop")
+        extend, body, start = self.beam.extend, step.blocks[0], Label("loop", step.blocks[0].runs / step.runs)
         turn = self.reach(edge, head, step) if body.ends() else edge.paths[0]
         if not turn:
             raise Crowded

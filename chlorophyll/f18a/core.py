@@ -1,24 +1,28 @@
 """One core's program -> the words and presets that the boot stream loads."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from chlorophyll.f18a.beam import Effort
 from chlorophyll.f18a.code import Code
-from chlorophyll.f18a.depth import needs_at_entry
+from chlorophyll.f18a.depth import Needs, needs_at_entry
+from chlorophyll.f18a.early import load_early
 from chlorophyll.f18a.flow import weights
 from chlorophyll.f18a.outline import outline
-from chlorophyll.f18a.pack import pack, resolve
+from chlorophyll.f18a.pack import Packed, pack, resolve
 from chlorophyll.f18a.schedule import Schedule, schedule
 from chlorophyll.ir.nodes import Block
 from chlorophyll.source import Span
-from simulator.isa import B_MASK, PORTS, RAM_WORDS, Opcode, Timing
+from simulator.isa import B_MASK, RAM_WORDS, Opcode, Timing
 
 Polish = Callable[[Code], Code]
 
-FAST = Effort(speed=1.0, width=2, loop_steps=50)
-SMALL = replace(FAST, speed=0.02)
-FEW_STACK_VALUES = 4
+FAST, SMALL = 1.5, 0.02  # slots that a nanosecond is worth
+QUICK = Effort(FAST, width=2, loop_steps=50)
+THOROUGH = Effort(FAST, width=4, loop_steps=150)
+FEW_STACK_VALUES = 5
+NEAR_MISS_WORDS = RAM_WORDS + 8  # up to here, a harder search may yet make a core fit
 HOPELESS_WORDS, HOPELESS_OPS = 2 * RAM_WORDS, 150  # no effort is spent on making a larger core fit
 
 
@@ -34,76 +38,98 @@ class CoreCode:
     spans: tuple[Span, ...]  # one for each word
 
 
-def compile_core(
-    body: Block, halt_port: str, goal: str, polish: Polish | None = None, one_way: Collection[str] = ()
-) -> CoreCode:
-    """`goal` is "time" or "size". If `body` ends, the core jumps to `halt_port`."""
+@dataclass(frozen=True)
+class _Version:
+    """One way to compile the core."""
+
+    plan: Schedule
+
+    def with_code(self, code: Code) -> "_Version":
+        return _Version(replace(self.plan, code=code))
+
+    @cached_property
+    def packed(self) -> Packed:
+        return pack(self.plan.code, len(self.plan.data))
+
+    @property
+    def size(self) -> int:
+        return self.packed.end
+
+    @cached_property
+    def time(self) -> float:
+        runs, timing = weights(self.plan.code), Timing()
+        return sum(runs[word.last_index] * timing.of_word(word.opcodes) for word in self.packed.words)
+
+    def is_sound(self) -> bool:
+        """Whether no stack overflows, and nothing is read that neither the code nor the presets have set."""
+        presets = self.plan.presets
+        given = Needs((1 << len(presets.stack)) - 1, 0, presets.a is not None, presets.b is not None)
+        needs = needs_at_entry(self.plan.code, presets.entry)
+        return needs is not None and not any(needed & ~had for needed, had in zip(needs, given, strict=True))
+
+
+def compile_core(body: Block, halt_port: str, goal: str, polish: Polish | None = None) -> CoreCode:
+    """`goal` is "time" or "size". If `body` ends, the core jumps to `halt_port`.
+
+    With `polish`, the scheduler also searches harder. A core that fits without it still fits with it.
+    """
     enough = RAM_WORDS if goal == "time" else 0
-    plans = []
-    for plan in _attempts(body, halt_port, goal, one_way):
-        if _size(plan) <= HOPELESS_WORDS:
-            plan = replace(plan, code=outline(plan.code, plan.presets.entry, len(plan.data), enough))
-        plans.append(plan)
-        if not enough < _size(plan) <= HOPELESS_WORDS:
-            break
-    plan = min(plans, key=_size)
-    _check_depth(plan)
+
+    def badness(version: _Version) -> tuple[int, float, int]:
+        return max(version.size, enough), version.time, version.size
+
+    best = min(_versions(body, halt_port, enough, thorough=polish is not None), key=badness)
+    assert best.is_sound()
+    if goal == "time" and best.size <= RAM_WORDS:
+        early = best.with_code(load_early(best.plan.code))
+        if early.plan.code != best.plan.code and early.size <= RAM_WORDS and early.is_sound():
+            best = early
     if polish:
-        plan = min(
-            plan,
-            replace(plan, code=polish(plan.code)),
-            key=lambda plan: (max(_size(plan), enough), _time(plan), _size(plan)),
-        )
-    return _assemble(plan)
+        best = min(best, best.with_code(polish(best.plan.code)), key=badness)
+    return _load(best)
 
 
-def _attempts(body: Block, halt_port: str, goal: str, one_way: Collection[str]) -> Iterator[Schedule]:
-    """From the fastest code to what is likely the smallest."""
-    if goal == "time" and sum(1 for _ in body.walk()) <= HOPELESS_OPS:
-        yield schedule(body, halt_port, one_way, FAST)
-    plan = schedule(body, halt_port, one_way, SMALL)
-    yield plan
-    if plan.pressure > FEW_STACK_VALUES:
-        yield schedule(body, halt_port, one_way, replace(SMALL, stack_values=FEW_STACK_VALUES))
+def _versions(body: Block, halt_port: str, enough: int, thorough: bool) -> Iterator[_Version]:
+    """From the fastest code to what is likely the smallest, until some takes only `enough` words."""
+    sizes = []
+    for speed in (FAST, SMALL) if enough and sum(1 for _ in body.walk()) <= HOPELESS_OPS else (SMALL,):
+        for effort in (THOROUGH, QUICK) if thorough else (QUICK,):
+            plain = _Version(schedule(body, halt_port, replace(effort, speed=speed)))
+            yield (version := _outlined(plain, enough))
+            if plain.size <= enough:
+                return
+            sizes.append(version.size)
+    if enough < min(sizes) <= HOPELESS_WORDS and plain.plan.pressure > FEW_STACK_VALUES + 1:
+        effort = replace(QUICK, speed=SMALL, stack_values=FEW_STACK_VALUES)
+        yield _outlined(_Version(schedule(body, halt_port, effort)), enough)
+    if RAM_WORDS < min(sizes) <= NEAR_MISS_WORDS and not thorough:
+        yield _outlined(_Version(schedule(body, halt_port, replace(THOROUGH, speed=SMALL))), enough)
 
 
-def _size(plan: Schedule) -> int:
-    return pack(plan.code, len(plan.data)).end
+def _outlined(version: _Version, enough: int) -> _Version:
+    plan = version.plan
+    if not enough < version.size <= HOPELESS_WORDS:
+        return version
+    return version.with_code(outline(plan.code, plan.presets.entry, len(plan.data), enough))
 
 
-def _time(plan: Schedule) -> float:
-    runs = weights(plan.code)
-    words = pack(plan.code, len(plan.data)).words
-    return sum(runs[word.last_index] * Timing().of_word(word.opcodes) for word in words)
-
-
-def _check_depth(plan: Schedule) -> None:
-    presets = plan.presets
-    needs = needs_at_entry(plan.code, presets.entry)
-    assert needs is not None, "a stack would overflow"
-    assert not needs.data >> len(presets.stack) and not needs.returns, "the code would read junk from a stack"
-    assert needs.a <= (presets.a is not None) and needs.b <= (presets.b is not None), "A or B is not set"
-
-
-def _assemble(plan: Schedule) -> CoreCode:
-    packed = pack(plan.code, len(plan.data))
+def _load(version: _Version) -> CoreCode:
+    plan, words, addresses = version.plan, version.packed.words, version.packed.addresses
     ram, spans = [word for word, _ in plan.data], [span for _, span in plan.data]
     data = set(range(len(ram)))
-    for word in packed.words:
+    for word in words:
         data.update(range(len(ram) + 1, len(ram) + 1 + len(word.inline)))
-        ram += word.encode(packed.addresses)
+        ram += word.encode(addresses)
         spans += [word.span, *(instruction.span for instruction in word.inline)]
-    jumps = (i.operand for word in packed.words for i in word.slots if i.opcode is Opcode.JUMP)
-    presets, addresses = plan.presets, packed.addresses
+    jumps = (i.operand for word in words for i in word.slots if i.opcode is Opcode.JUMP)
+    presets = plan.presets
     return CoreCode(
         ram=tuple(ram),
         p=addresses[presets.entry],
         a=None if presets.a is None else resolve(presets.a, addresses),
         b=None if presets.b is None else resolve(presets.b, addresses) & B_MASK,
         stack=tuple(resolve(value, addresses) for value in presets.stack),
-        rest=tuple(
-            dict.fromkeys(target for target in jumps if isinstance(target, int) and target in PORTS.values())
-        ),
+        rest=tuple(dict.fromkeys(target for target in jumps if isinstance(target, int))),
         data=frozenset(data),
         spans=tuple(spans),
     )

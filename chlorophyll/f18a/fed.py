@@ -15,7 +15,7 @@ from chlorophyll.f18a.spill import pressure, spill
 from chlorophyll.f18a.steps import Body, constant, is_variable, mark_live
 from chlorophyll.ir.nodes import Array, Block, Op
 from chlorophyll.source import Span
-from simulator.isa import DATA_DEPTH, PORTS
+from simulator.isa import DATA_DEPTH
 
 # Every word has to be sent, so here size is time.
 EFFORT = Effort(speed=0.1, width=3, loop_steps=0, stack_values=6, cells=DATA_DEPTH - 1)
@@ -39,7 +39,7 @@ def compile_fed(ops: Sequence[Op], addresses: Mapping[Array, int], scratch: rang
     """
     effort = EFFORT
     while True:
-        memory, fresh = Memory(dict(addresses), PORTS), count(1)
+        memory, fresh = Memory(dict(addresses)), count(1)
         body = prepare(lower(Block(ops=tuple(ops)), memory, fresh, may_branch=False))
         most = pressure(body)
         if most > effort.stack_values:

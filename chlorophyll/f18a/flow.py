@@ -4,7 +4,6 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from chlorophyll.f18a.code import Code, Instruction, Label
-from chlorophyll.f18a.steps import LOOP_TURNS
 from simulator.isa import Opcode
 
 _TESTS = (Opcode.IF, Opcode.MINUS_IF)
@@ -39,15 +38,20 @@ def falls_through(item: Instruction | Label) -> bool:
 def weights(code: Code) -> list[float]:
     """A guess at how often each item runs, from the loops around it."""
     seen: dict[Label, int] = {}
-    loops: dict[int, int] = {}  # first index -> last
+    loops: dict[Label, int] = {}  # the index of the last branch back to each
     for index, item in enumerate(code):
         if isinstance(item, Label):
             seen[item] = index
         elif item.opcode is not Opcode.CALL and (target := target_of(item)) and target in seen:
-            loops[seen[target]] = index
+            loops[target] = index
     runs = [1.0] * len(code)
-    for first, last in loops.items():
-        runs[first : last + 1] = [count * LOOP_TURNS for count in runs[first : last + 1]]
+    for label, last in loops.items():
+        inside = slice(seen[label], last + 1)
+        runs[inside] = [count * label.turns for count in runs[inside]]
+    for index, item in enumerate(code):
+        if isinstance(item, Instruction) and item.opcode is Opcode.CALL and (target := target_of(item)):
+            end = next(at for at in range(seen[target], len(code)) if not falls_through(code[at]))
+            runs[seen[target] : end + 1] = [count + runs[index] for count in runs[seen[target] : end + 1]]
     return runs
 
 

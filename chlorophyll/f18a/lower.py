@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
+from chlorophyll.f18a.code import LOOP_TURNS
 from chlorophyll.f18a.forms import OWN_PORT
 from chlorophyll.f18a.memory import Memory
-from chlorophyll.f18a.steps import LOOP_TURNS, PORT, ZERO, Body, Do, Step, completes, constant, number_of
+from chlorophyll.f18a.steps import PORT, ZERO, Body, Do, Step, completes, constant, number_of
 from chlorophyll.ir.nodes import Array, Block, Kind, Op, Operand, Test, Value
-from simulator.isa import WORD_BITS
+from simulator.isa import PORTS, WORD_BITS
 
 ENDLESS_TURNS = 1000
 BRANCH_TESTS = (Test.ZERO, Test.NONNEGATIVE)  # what `if` and `-if` jump on
@@ -66,13 +67,9 @@ class _Lowering:
         args = self.operands(op.args)
         match op.kind:
             case Kind.RECV:
-                self.emit(
-                    Do.READ, (constant(self.memory.ports[op.port]),), self.define(op.results)
-                ).memory = PORT
+                self.emit(Do.READ, (constant(PORTS[op.port]),), self.define(op.results)).memory = PORT
             case Kind.SEND:
-                self.emit(
-                    Do.WRITE, (constant(self.memory.ports[op.port]) if op.port else OWN_PORT, *args)
-                ).memory = PORT
+                self.emit(Do.WRITE, (constant(PORTS[op.port]) if op.port else OWN_PORT, *args)).memory = PORT
             case Kind.LOAD | Kind.STORE:
                 assert op.array
                 address = self.address(op.array, args[0])

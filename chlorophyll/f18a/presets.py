@@ -8,8 +8,8 @@ from simulator.isa import DATA_DEPTH, Opcode
 
 Literal = int | Address
 
-_USES_A = (Opcode.FETCH, Opcode.FETCH_PLUS, Opcode.STORE, Opcode.STORE_PLUS, Opcode.A, Opcode.MULTIPLY_STEP)
-_USES_B = (Opcode.FETCH_B, Opcode.STORE_B)
+USES_A = (Opcode.FETCH, Opcode.FETCH_PLUS, Opcode.STORE, Opcode.STORE_PLUS, Opcode.A, Opcode.MULTIPLY_STEP)
+USES_B = (Opcode.FETCH_B, Opcode.STORE_B)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,9 +40,9 @@ def take_presets(code: Code) -> tuple[Presets, Code]:
             start.data + start.returns[::-1],
         )
     if start.a is None:
-        start.a, code = _take_first_load(code, Opcode.SET_A, _USES_A)
+        start.a, code = _take_first_load(code, Opcode.SET_A, USES_A)
     if start.b is None:
-        start.b, code = _take_first_load(code, Opcode.SET_B, _USES_B)
+        start.b, code = _take_first_load(code, Opcode.SET_B, USES_B)
     entry = target_of(code[0]) if is_jump(code[0]) else None
     if entry:
         return Presets(entry, start.a, start.b, tuple(stack)), code[1:]

@@ -1,11 +1,11 @@
 """One core's word-level program -> flat code, data and presets."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import count
 
 from chlorophyll.f18a.beam import Crowded, Effort
-from chlorophyll.f18a.code import Address, Code, Instruction, Label
+from chlorophyll.f18a.code import LOOP_TURNS, Address, Code, Instruction, Label
 from chlorophyll.f18a.control import search
 from chlorophyll.f18a.cost import NEW_WORD
 from chlorophyll.f18a.flow import straighten
@@ -16,6 +16,7 @@ from chlorophyll.f18a.paths import Piece, pieces
 from chlorophyll.f18a.pointers import fuse_increments
 from chlorophyll.f18a.presets import Presets, take_presets
 from chlorophyll.f18a.spill import pressure, spill
+from chlorophyll.f18a.state import Moves
 from chlorophyll.f18a.steps import Body, Do, Step, is_variable, mark_live, number_of
 from chlorophyll.ir.nodes import Block
 from chlorophyll.source import Span
@@ -30,9 +31,9 @@ class Schedule:
     pressure: int  # the most values that were live at once, before any was spilled
 
 
-def schedule(block: Block, halt_port: str, one_way: Collection[str], effort: Effort) -> Schedule:
+def schedule(block: Block, halt_port: str, effort: Effort) -> Schedule:
     """If the search finds no room for `effort.stack_values` on the stacks, more values go to RAM."""
-    memory, fresh = lay_out(block, one_way), count(1)
+    memory, fresh = lay_out(block), count(1)
     body = prepare(lower(block, memory, fresh, may_branch=True))
     most = pressure(body)
     if most > effort.stack_values:
@@ -42,7 +43,7 @@ def schedule(block: Block, halt_port: str, one_way: Collection[str], effort: Eff
     try:
         found = search(body, effort)
     except Crowded:
-        return schedule(block, halt_port, one_way, effort.with_fewer_than(most))
+        return schedule(block, halt_port, effort.with_fewer_than(most))
     code = instructions(found, memory.variables)
     if body.ends():
         code.append(Instruction(Opcode.JUMP, PORTS[halt_port]))
@@ -73,9 +74,9 @@ def instructions(last: Piece | None, variables: Mapping[int, int]) -> Code:
     cells = {address: Label("variable") for address in variables}
     code: Code = []
     for _, moves, step, label, _ in pieces(last):
-        for move in moves:
+        for index, move in enumerate(moves):
             if move == NEW_WORD:
-                label = label or Label("step")
+                label = label or Label("step", _turns(moves[:index]))
                 code.append(label)
             elif move < 0:
                 operand = Address(cells[move]) if is_variable(move) else number_of(move)
@@ -88,3 +89,8 @@ def instructions(last: Piece | None, variables: Mapping[int, int]) -> Code:
                     Instruction(Opcode(move), label if move <= Opcode.MINUS_IF else None, span=step.span)
                 )
     return code
+
+
+def _turns(before: Moves) -> float:
+    """Of the `unext` loop that these moves lead into."""
+    return number_of(before[-2]) + 1 if len(before) > 1 and before[-2] < 0 else LOOP_TURNS

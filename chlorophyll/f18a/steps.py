@@ -17,7 +17,6 @@ from enum import Enum, auto
 from chlorophyll.ir.nodes import Test
 from chlorophyll.source import NOWHERE, Span
 
-LOOP_TURNS = 8  # assumed of a loop whose count is not known
 JUNK = 0
 WORD_VALUES = 1 << 18
 

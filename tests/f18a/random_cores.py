@@ -16,7 +16,7 @@ class _Generator:
         self.builder = Builder()
         self.straight = straight
         self.ports = self.random.sample(NEIGHBOURS, self.random.choice([0, 0, 1, 2, 3]))
-        self.reach = self.random.choice([2, 3, 5, 12])  # how far back operands come from
+        self.reach = self.random.choice([2, 3, 5, 12, 24])  # how far back operands come from
         sizes = self.random.choices([1, 2, 4], k=self.random.choice([0, 1, 2]))
         self.arrays = [
             Array(f"a{index}", WORD, size, tuple(self.number() for _ in range(self.random.randint(0, size))))
@@ -61,7 +61,9 @@ class _Generator:
             case "binary":
                 return [build.value(choose(BINARY), x, self.operand(values))]
             case "unary":
-                count = choose([self.random.randrange(18), self.below(values, 16)])
+                count = choose(
+                    [self.random.randrange(18), self.random.randrange(13, 18), self.below(values, 16)]
+                )
                 kind = choose([Kind.NOT, Kind.SHL, Kind.SHR])
                 return [build.value(kind, x) if kind is Kind.NOT else build.value(kind, x, count)]
             case "multiply":
@@ -75,15 +77,16 @@ class _Generator:
             case "array" if self.arrays:
                 array = choose(self.arrays)
                 index = self.below(values, array.size)
+                onward = [build.value(Kind.ADD, index, 1)] if choose([True, False]) else []
                 if choose([True, False]):
-                    return [build.value(Kind.LOAD, index, array=array)]
-                return build.emit(Kind.STORE, [index, x], array=array)
+                    return [*onward, build.value(Kind.LOAD, index, array=array)]
+                return [*onward, *build.emit(Kind.STORE, [index, x], array=array)]
         if choose([True, False]):
             return [build.value(Kind.RECV, port=STREAM)]
         return build.emit(Kind.SEND, [x], port=STREAM)
 
     def width(self):
-        return self.random.randint(0, min(self.reach, 8))
+        return self.random.randint(0, min(self.reach, 14))
 
     def branch(self, values, budget):
         count, first = self.width() // 2, self.random.randint(0, budget)
