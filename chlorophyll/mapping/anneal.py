@@ -4,7 +4,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-Integers, Reals = NDArray[np.int64], NDArray[np.float64]
+Integers = NDArray[np.int64]
+Reals = NDArray[np.float64]
 
 STAGES = 80
 

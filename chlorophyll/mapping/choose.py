@@ -7,6 +7,7 @@ from chlorophyll.f18a.core import Polish
 from chlorophyll.ir import Kind, Program
 from chlorophyll.mapping.result import DoesNotFit, Mapping
 from chlorophyll.mapping.search import map_spread
+from chlorophyll.mapping.site import binds, place_of
 from chlorophyll.mapping.streamed import map_streamed
 from chlorophyll.source import CompileError
 from simulator.chip import Chip
@@ -16,13 +17,27 @@ FEWEST_STREAMED = 2  # an executor, and a core that feeds it
 
 def map_program(variants: Sequence[Program], chip: Chip, goal: str, polish: Polish | None) -> Mapping:
     """`variants` are word-level forms of one program, the smallest first."""
+    smallest = variants[0]
     flat = [program for program in variants if not any(op.kind is Kind.CALL for op in program.main.walk())]
+    if any(binds(op) or place_of(op) for op in smallest.walk()):
+        return _map_annotated(smallest, flat, chip, goal, polish)
     try:
         spread = map_spread(flat, chip, goal, polish)
     except DoesNotFit:
-        return map_streamed(variants[0], chip, goal, polish)
+        return map_streamed(smallest, chip, goal, polish)
     if goal == "cores" and len(spread.cores) > FEWEST_STREAMED:
         with suppress(CompileError):
-            streamed = map_streamed(variants[0], chip, goal, polish)
-            return min(spread, streamed, key=lambda mapping: len(mapping.cores))
+            return min(spread, map_streamed(smallest, chip, goal, polish), key=lambda it: len(it.cores))
     return spread
+
+
+def _map_annotated(
+    smallest: Program, flat: list[Program], chip: Chip, goal: str, polish: Polish | None
+) -> Mapping:
+    from chlorophyll.mapping.conflicts import check_places, explain  # loads Z3
+
+    check_places(smallest, chip)
+    try:
+        return map_spread(flat, chip, goal, polish)
+    except DoesNotFit as failure:
+        raise explain(failure, smallest, chip) from None

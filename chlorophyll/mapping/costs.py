@@ -15,7 +15,16 @@ CONTROL_NS = 8.0
 # How often a loop turns when only the input can tell.
 ENDLESS_TURNS, STREAM_TURNS, INNER_TURNS = 32, 32, 8
 
-_SLOTS = {Kind.NOT: 1, Kind.AND: 1, Kind.XOR: 1, Kind.ADD: 2, Kind.SUB: 4, Kind.OR: 4, Kind.COPY: 0}
+_SLOTS = {
+    Kind.NOT: 1,
+    Kind.AND: 1,
+    Kind.XOR: 1,
+    Kind.ADD: 2,
+    Kind.SUB: 4,
+    Kind.OR: 4,
+    Kind.COPY: 0,
+    Kind.AT: 0,
+}
 _SLOT_WORDS, _SLOT_NS = 0.3, 1.8
 _LITERAL_WORDS, _LITERAL_NS = 1.25, 6.5
 _OPERAND_SLOTS = 0.8  # bringing a value to the top of the stack
@@ -57,6 +66,12 @@ def cost(op: Op, memory: Memory | None = None) -> tuple[float, float]:
             words, ns = (0.0, 4.0) if isinstance(index, int) else (0.9, 10.0)
         case Kind.IN | Kind.OUT, _:
             words, ns = 0.6, HOP_NS
+        case Kind.DELAY, (_, count):
+            literals -= 1
+            words, ns = 1.5, 2.4 * (count % (1 << 18) if isinstance(count, int) else 100)
+        case Kind.PIN_WRITE | Kind.PIN_READ | Kind.PIN_WAIT, _:
+            literals -= 1
+            words, ns = 0.8, HOP_NS
         case _:
             slots += _SLOTS[op.kind]
     return (

@@ -16,7 +16,8 @@ from chlorophyll.ir import Kind, Operand, Value
 from chlorophyll.mapping import costs
 from chlorophyll.mapping.graph import Control, Graph, Region, Task
 
-Integers, Reals = NDArray[np.int64], NDArray[np.float64]
+Integers = NDArray[np.int64]
+Reals = NDArray[np.float64]
 
 DETOUR_NS = 5.0  # the average message also crosses half a relay
 UNIT, FIRST_INPUT, FIRST_OUTPUT = range(3)  # a step's columns; a unit of ~n closes loop n

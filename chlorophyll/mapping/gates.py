@@ -1,15 +1,17 @@
 """Keeps cores from running ahead of the input where that would show.
 
-Cores wait only for the values that they need. An output must still follow every earlier `in()`, and
-so must anything that could go wrong in a part of the program that the run never reaches: an index
-that may be out of bounds, a loop that may not end. Most such ops depend on the latest input anyway.
-Each of the others is made to wait for a mark, a dummy value that the input core sends once it has
-got that far.
+Cores wait only for the values that they need. An output or a pin action must still follow every
+earlier `in()`, and so must anything that could go wrong in a part of the program that the run never
+reaches: an index that may be out of bounds, a loop that may not end. Most such ops depend on the latest
+input anyway. Each of the others is made to wait for a mark, a dummy value that the input core sends
+once it has got that far.
 """
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 
-from chlorophyll.ir import Array, Block, Kind, Op, Operand, Program, Value
+from chlorophyll.ir import Block, Kind, Op, Program, Value
+from chlorophyll.ir.nodes import PIN_KINDS
 from chlorophyll.opt.ranges import analyse
 
 
@@ -37,18 +39,18 @@ class _Moment:
 
 @dataclass
 class _Since:
-    """What is known to come after the latest input: values, and the cores of arrays and of the output."""
+    """What is known to come after the latest input: values, and the cores of arrays, pins and output."""
 
     moment: _Moment
-    known: set[Value | Array | Kind] = field(default_factory=set)
+    known: set[Hashable] = field(default_factory=set)
     everything: bool = False
 
-    def covers(self, *things: Operand | Array | Kind) -> bool:
+    def covers(self, *things: Hashable) -> bool:
         return self.everything or any(thing in self.known for thing in things)
 
 
 def _reads_input(op: Op) -> bool:
-    return op.kind is Kind.IN or any(inner.kind is Kind.IN for block in op.blocks for inner in block.walk())
+    return any(inner.kind is Kind.IN for inner in op.walk())
 
 
 class _Gates:
@@ -102,16 +104,22 @@ class _Gates:
                 since.known.add(result)
 
     def plain(self, op: Op, since: _Since, ops: list[Op]) -> None:
-        # A table that is only read may be copied to several cores, so it has no one core to speak of.
-        home = [op.array] if op.array and op.array in self.written else []
-        core: list[Array | Kind] = [Kind.OUT] if op.kind is Kind.OUT else [*home]
+        core = self.core_of(op)
         covered = since.covers(*op.args, *core)
-        if not covered and (op.kind is Kind.OUT or self.may_stray(op)):
+        if not covered and (op.kind in (Kind.OUT, *PIN_KINDS) or self.may_stray(op)):
             self.wait(op, since)
             covered = True
         if covered:
             since.known.update(op.results, core)
         ops.append(op)
+
+    def core_of(self, op: Op) -> list[Hashable]:
+        """A name for the op's core, if other ops are sure to share it. A table only read may be copied."""
+        if op.kind in PIN_KINDS:
+            return [("node", op.args[0])]
+        if op.kind is Kind.OUT:
+            return [op.kind]
+        return [op.array] if op.array in self.written else []
 
     def may_stray(self, op: Op) -> bool:
         if op.kind in (Kind.SHL, Kind.SHR):

@@ -3,10 +3,10 @@
 from collections import Counter
 from dataclasses import replace
 
-from chlorophyll.ir import Kind
 from chlorophyll.f18a.core import Polish
+from chlorophyll.ir import Kind
 from chlorophyll.mapping.assembly import Assembler
-from chlorophyll.mapping.graph import Graph
+from chlorophyll.mapping.graph import Graph, Unit
 from chlorophyll.mapping.order import order
 from chlorophyll.mapping.place import Placement
 from chlorophyll.mapping.project import project
@@ -20,11 +20,20 @@ HOPELESS_WORDS = 250
 BUSY_STREAM = 12  # a core at a stream with more messages than this has no room to hold them
 
 
+class Overfull(DoesNotFit):
+    """Tasks that cannot be parted are too many for a core."""
+
+    def __init__(self, unit: Unit, words: int) -> None:
+        super().__init__(f"one core needs {words} words")
+        self.unit, self.words = unit, words
+
+
 class Layout:
     def __init__(self, graph: Graph, placement: Placement, chip: Chip, prices: Prices) -> None:
         self.graph, self.chip, self.prices = graph, chip, prices
         self.history = History()
         self.overflows: Counter[int] = Counter()
+        self.sizes: dict[int, int] = {}  # as last assembled
         self.rounds, self.fits = 0, False
         self.move_to(placement)
 
@@ -32,7 +41,8 @@ class Layout:
         self.routing = route(self.graph, placement, self.chip, self.prices, self.history)
         ends = (node for unit, node in zip(self.graph.units, placement.node_of, strict=True) if unit.stream)
         crowded = [node for node in ends if self.routing.loads[node].transfers > BUSY_STREAM]
-        self.timeline = order(self.graph, self.routing, {*self.overflows, *crowded})
+        timed = [node for node, load in self.routing.loads.items() if load.site.timed]
+        self.timeline = order(self.graph, self.routing, {*self.overflows, *crowded, *timed})
         self.ns = self.timeline.total_ns(self.graph.root)
 
     @property
@@ -63,17 +73,23 @@ class Layout:
         if not excess:
             self.fits = True
         elif self.rounds == ROUNDS or excess > HOPELESS_WORDS:
-            raise DoesNotFit("some cores stay too large")
+            raise self.failure()
         else:
             self.relieve()
+
+    def failure(self) -> DoesNotFit:
+        fullest = max(self.sizes, key=self.sizes.__getitem__)
+        if units := self.routing.loads[fullest].units:
+            return Overfull(max(units, key=lambda unit: unit.words), self.sizes[fullest])
+        return DoesNotFit(f"node {fullest:03} has too much to relay")
 
     def measure(self, assembler: Assembler) -> int:
         """Corrects each core's estimate by its real size, and returns the words that do not fit."""
         excess, loads = 0, self.routing.loads
         bodies = project(self.graph, self.routing, self.timeline, self.chip)
-        self.history.corrections = {}
+        self.history.corrections, self.sizes = {}, {}
         for node in sorted(bodies, key=lambda node: -loads[node].words):
-            words = len(assembler.compile(bodies[node], quiet_port(self.chip, node)).ram)
+            words = self.sizes[node] = len(assembler.compile(bodies[node], quiet_port(self.chip, node)).ram)
             if words > RAM_WORDS:
                 excess += words - RAM_WORDS
                 words += self.overflows[node]  # small cuts have not helped so far
@@ -100,7 +116,8 @@ class Layout:
     def mapping(self, assembler: Assembler, polish: Polish | None) -> Mapping:
         placement, cores = self.routing.placement, {}
         for node, body in project(self.graph, self.routing, self.timeline, self.chip).items():
-            role = "work" if self.routing.loads[node].units else "relay"
+            load = self.routing.loads[node]
+            role = "pins" if load.site.timed else "work" if load.units else "relay"
             cores[node] = Core(role, assembler.compile(body, quiet_port(self.chip, node), polish), body)
         streams = {}
         for index, unit in enumerate(self.graph.units):

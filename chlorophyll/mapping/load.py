@@ -12,6 +12,7 @@ from collections import Counter
 from chlorophyll.ir import Kind
 from chlorophyll.mapping import costs
 from chlorophyll.mapping.graph import Control, Net, Region, Scope, Task, Unit
+from chlorophyll.mapping.site import Site
 
 Passage = tuple[int | None, tuple[int, ...]]  # the node that a net comes from, and those it goes on to
 WIRE_WORDS = 3.0
@@ -21,6 +22,7 @@ class Load:
     def __init__(self, root: Region) -> None:
         self.root = root
         self.units: list[Unit] = []
+        self.site = Site()
         self.first_task: Task | None = None
         self.work_words = self.work_ns = 0.0
         self.nets: dict[Net, Passage] = {}
@@ -32,6 +34,7 @@ class Load:
 
     def add_unit(self, unit: Unit) -> None:
         self.units.append(unit)
+        self.site = self.site.join(unit.site)
         self.work_words += unit.words
         self.work_ns += unit.ns
         self.merges += unit.merges

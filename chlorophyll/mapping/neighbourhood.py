@@ -13,7 +13,6 @@ from chlorophyll.mapping import costs
 from chlorophyll.mapping.graph import Control, Graph, Net
 from chlorophyll.mapping.load import Load
 from chlorophyll.mapping.place import Placement, distance
-from chlorophyll.mapping.result import stream_ends
 from chlorophyll.mapping.route import Prices, Routing
 from simulator.chip import Chip
 from simulator.isa import RAM_WORDS
@@ -24,7 +23,7 @@ TARGETS = 6
 OVERFLOW_PRICE, MOVE_PRICE = 30.0, 0.2
 MARGIN = 3  # words left free in a core that is given more work, since the estimate may be low
 
-Term = cp_model.LinearExprT
+Term = cp_model.LinearExpr | int
 
 
 def solve_around(
@@ -40,23 +39,21 @@ def solve_around(
 
     roomy = [node for node in chip.nodes if node not in taken and loads[node].words < RAM_WORDS - 2 * MARGIN]
     nodes = [centre, *sorted(roomy, key=remoteness)[:TARGETS]]
-    return _Problem(graph, routing.placement, {node: loads[node] for node in nodes}, chip, prices).solve()
+    return _Problem(graph, routing.placement, {node: loads[node] for node in nodes}, prices).solve()
 
 
 class _Problem:
-    def __init__(
-        self, graph: Graph, placement: Placement, loads: dict[int, Load], chip: Chip, prices: Prices
-    ) -> None:
+    def __init__(self, graph: Graph, placement: Placement, loads: dict[int, Load], prices: Prices) -> None:
         self.graph, self.placement, self.loads, self.prices = graph, placement, loads, prices
         self.centre = next(iter(loads))
         self.model = cp_model.CpModel()
         self.objective: list[Term] = []
         self.growth: dict[int, list[Term]] = {node: [] for node in loads}  # in words
         self.on: dict[int, dict[int, cp_model.IntVar]] = {}  # by movable unit, then node
-        ends = stream_ends(chip)
         for index, unit in enumerate(graph.units):
             if placement.node_of[index] == self.centre and not unit.memory:
-                self.add_unit(index, [node for node in loads if node in ends or not unit.stream])
+                hosts = [n for n, load in loads.items() if n == self.centre or load.site.admits(unit.site)]
+                self.add_unit(index, [node for node in hosts if unit.site.allows(node)])
         for net in graph.nets.values():
             if len(units := net.units) > 1 and not self.on.keys().isdisjoint(units):
                 self.add_net(net, units)

@@ -74,6 +74,7 @@ class _Orderer:
         for net in self.region.nets:
             if net in self.routing.trees:
                 self.link_deliveries(net)
+        self.protect_delays()
         if self.region.frequency > 1:
             self.clocks.update(self.latest_starts())
         for entry in self.deliveries + self.items:
@@ -126,6 +127,14 @@ class _Orderer:
                     user.takes.append(node)
             else:
                 passing[node] = entry
+
+    def protect_delays(self) -> None:
+        """A node with pins takes a value only when it needs it, so it never waits for one mid-signal."""
+        for entry in self.deliveries:
+            if len(entry.users) == 1 and self.routing.loads[node := entry.users[0][0]].site.timed:
+                queue, user = self.queues[node], entry.users[0][1]
+                for earlier in queue[queue.index(user) + 1 if user else 0 :][:1]:
+                    earlier.precedes(entry)
 
     def first_needs(self, net: Net) -> dict[int, int]:
         needs = [(self.timeline.node_of[task.unit], position) for task, position in net.uses]

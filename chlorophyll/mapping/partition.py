@@ -11,12 +11,14 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 
 from chlorophyll.mapping import costs
 from chlorophyll.mapping.graph import Control, Graph, Net, Unit
+from chlorophyll.mapping.site import Site
 
 LEVEL_RATIO = 1.2
 MEMORIES_PER_PART = 2  # each takes a port
@@ -40,8 +42,9 @@ class _Part:
     controls: dict[Control, float]
     memories: int
     merges: int
+    site: Site
 
-    @property
+    @cached_property
     def words(self) -> float:
         around = len(self.ends) * costs.MESSAGE_WORDS + sum(self.controls.values())
         return self.work_words + costs.spill_words(self.merges) + around
@@ -110,11 +113,14 @@ class _Merger:
 
     def offer(self, pairs: Iterable[tuple[_Part, _Part]]) -> None:
         for a, b in pairs:
-            if a.work_words + b.work_words > self.capacity or a.memories + b.memories > MEMORIES_PER_PART:
+            # Annotations can overfill a part; it may still take work that saves it messages.
+            room = max(self.capacity, a.words, b.words)
+            crowded = a.work_words + b.work_words > room or a.memories + b.memories > MEMORIES_PER_PART
+            if crowded or not a.site.admits(b.site):
                 continue
             merged = self.union(a, b)
             words = merged.words
-            if words <= self.capacity:
+            if words <= room:
                 heat = sum(
                     net.region.frequency / (len(self.terminals[net]) - 1) for net in a.ends if net in b.ends
                 )
@@ -145,7 +151,9 @@ class _Merger:
                 del ends[net]
         work = a.work_words + b.work_words, a.work_ns + b.work_ns
         counts = a.memories + b.memories, a.merges + b.merges
-        return _Part(a.number, a.units + b.units, *work, ends, a.controls | b.controls, *counts)
+        return _Part(
+            a.number, a.units + b.units, *work, ends, a.controls | b.controls, *counts, a.site.join(b.site)
+        )
 
     def snapshot(self) -> Partition:
         parts = self.parts.values()
@@ -154,4 +162,6 @@ class _Merger:
 
 def _single(number: int, unit: Unit, ends: Counter[Net]) -> _Part:
     controls = {control: control.words for control in unit.controls}
-    return _Part(number, [number], unit.words, unit.ns, ends, controls, unit.memory is not None, unit.merges)
+    return _Part(
+        number, [number], unit.words, unit.ns, ends, controls, unit.memory is not None, unit.merges, unit.site
+    )

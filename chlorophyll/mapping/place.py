@@ -2,13 +2,15 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise
 
 import numpy as np
 
 from chlorophyll.mapping.graph import Graph, Net
 from chlorophyll.mapping.partition import Partition
-from chlorophyll.mapping.result import DoesNotFit, stream_ends
+from chlorophyll.mapping.result import DoesNotFit
+from chlorophyll.mapping.site import Site
 from simulator.chip import Chip
 
 MOVES_PER_PIECE = 6000
@@ -43,10 +45,9 @@ def place(graph: Graph, partition: Partition, chip: Chip, heat: dict[Net, float]
     rigid = _rigid_weight(weights)
     weights.update(dict.fromkeys(links, rigid))
     penalty = np.zeros((count, len(nodes)))
-    for index, unit in enumerate(graph.units):
-        if unit.stream:
-            ends = stream_ends(chip)
-            penalty[part_of[index]] = [rigid * min(distance(node, end) for end in ends) for node in nodes]
+    for number, part in enumerate(partition.parts):
+        if allowed := reduce(Site.join, (graph.units[unit].site for unit in part)).nodes:
+            penalty[number] = [rigid * min(distance(node, near) for near in allowed) for node in nodes]
 
     for seed in range(TRIES):
         cells = _anneal(chip, penalty, crowding, weights, seed)

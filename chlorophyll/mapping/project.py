@@ -8,6 +8,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from chlorophyll.ir import Block, Builder, Kind, Op, Operand, Value
+from chlorophyll.ir.nodes import PIN_KINDS
 from chlorophyll.mapping.graph import Control, Graph, Region, Task
 from chlorophyll.mapping.load import Passage
 from chlorophyll.mapping.result import port_to, stream_ends
@@ -34,7 +35,7 @@ def _for_ever(ops: list[Op]) -> Block:
 
 class _WithoutCopies(Rewriter):
     def visit(self, op: Op) -> None:
-        if op.kind is Kind.COPY:
+        if op.kind in (Kind.COPY, Kind.AT):
             self.bind(op.results, self.operands(op.args))
         else:
             super().visit(op)
@@ -69,6 +70,8 @@ class _Projector:
             return [
                 replace(op, kind=Kind.RECV if op.kind is Kind.IN else Kind.SEND, port=self.ends[node].port)
             ]
+        if op.kind in PIN_KINDS:
+            return [self.pin(op, node)]
         memory = self.graph.units[task.unit].memory
         if memory is None:
             return [op]
@@ -78,6 +81,17 @@ class _Projector:
             return code.ops
         value = memory.load(code, port, op.args[0])
         return [*code.ops, Op(Kind.COPY, (value,), op.results, span=op.span)]
+
+    def pin(self, op: Op, node: int) -> Op:
+        if op.kind is Kind.DELAY:
+            return op
+        if op.kind is not Kind.PIN_WAIT:
+            return replace(op, kind=Kind.RECV if op.results else Kind.SEND, args=op.args[1:], port="io")
+        # The pin answers on the port that faces outward: an analog node writes it, any other reads it.
+        port = "up" if "up" in self.chip.outward_ports(node) else "left"
+        if self.chip.special[node].analog:
+            return Op(Kind.SEND, (0,), span=op.span, port=port)
+        return Op(Kind.RECV, (), (Value(),), span=op.span, port=port)
 
     def deliver(self, delivery: Delivery, shares: Shares) -> None:
         value, span = delivery.net.value, delivery.net.source.op.span

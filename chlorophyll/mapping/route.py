@@ -10,7 +10,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from chlorophyll.mapping import costs
-from chlorophyll.mapping.graph import Graph, Net
+from chlorophyll.mapping.graph import Graph, Net, Unit
 from chlorophyll.mapping.load import Load
 from chlorophyll.mapping.place import Placement, distance
 from chlorophyll.mapping.result import DoesNotFit
@@ -23,6 +23,15 @@ ROUNDS = 6
 HOPELESS_WORDS = 400  # too many, over all cores, for negotiation to mend
 OVERFLOW_PRICE = 6.0  # for each word over
 FAMILIAR = 0.6  # a hop that the net made before is cheaper, so that cores which fit keep their code
+
+
+class CutOff(DoesNotFit):
+    """Memories, and cores that may not relay, stand in the way of a net."""
+
+    def __init__(self, net: Net, source: int, sink: int, units: dict[int, list[Unit]]) -> None:
+        super().__init__(f"no route leads from node {source:03} to node {sink:03}")
+        self.net, self.source, self.sink = net, source, sink
+        self.units = units  # by node; banks are missing
 
 
 @dataclass(frozen=True)
@@ -70,6 +79,7 @@ class _Router:
             self.loads[node].correction = correction
         for unit, node in zip(graph.units, self.node_of, strict=True):
             self.loads[node].add_unit(unit)
+        self.private = {node for node, load in self.loads.items() if load.site.private}
         for task in reversed(graph.tasks):
             self.loads[self.node_of[task.unit]].first_task = task
         self.users = {
@@ -136,14 +146,14 @@ class _Router:
             came[node] = before
             if node in sinks:
                 return _path(came, node)
-            for onward in self.beside[node]:
+            for onward in self.beside[node] if node == reached[0] or node not in self.private else ():
                 if onward not in came and onward not in reached:
                     step = hop + self.price(net, before, node, onward)
                     total = cost + step * (FAMILIAR if old.get(onward) == node else 1)
                     heapq.heappush(
                         queue, (total + FAMILIAR * hop * distance(onward, goal), total, onward, node)
                     )
-        raise DoesNotFit("memories cut off a core")
+        raise CutOff(net, reached[0], goal, {node: self.loads[node].units for node in self.loads})
 
     def price(self, net: Net, before: int, node: int, onward: int) -> float:
         """Of the net leaving `node`; `before` is -1 if it is there already."""

@@ -6,19 +6,19 @@ than the next, so that one gets its turn too. All budgets count ops, so the resu
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from chlorophyll.f18a.core import Polish
 from chlorophyll.ir import Program
 from chlorophyll.mapping import costs
 from chlorophyll.mapping.assembly import Assembler
-from chlorophyll.mapping.graph import Grain, Graph, build_graph
+from chlorophyll.mapping.graph import Grain, Graph
 from chlorophyll.mapping.layout import Layout
 from chlorophyll.mapping.partition import Partition, partitions
 from chlorophyll.mapping.place import pieces_needed, place
 from chlorophyll.mapping.result import DoesNotFit, Mapping
 from chlorophyll.mapping.route import Prices
+from chlorophyll.mapping.tasks import build_graph
 from simulator.chip import Chip
 from simulator.isa import RAM_WORDS
 
@@ -61,16 +61,16 @@ class _Candidate:
 
 def map_spread(variants: Sequence[Program], chip: Chip, goal: str, polish: Polish | None) -> Mapping:
     """`variants` are forms of one word-level program without calls, the smallest first."""
-    assembler = Assembler(goal)
+    assembler, failures = Assembler(goal), [DoesNotFit("it is too large")]
     for programs, style in (variants, STYLES[goal]), (variants[:1], CAUTIOUS):
         candidates = [candidate for program in programs for candidate in _candidates(program, chip, style)]
-        if best := _best_that_fits(_lay_out(candidates, chip, goal), assembler, goal):
+        if best := _best_that_fits(_lay_out(candidates, chip, goal, failures), assembler, goal, failures):
             return best.mapping(assembler, polish)
-    raise DoesNotFit("no layout fits")
+    raise failures[-1]
 
 
 def _candidates(program: Program, chip: Chip, style: Style) -> Iterator[_Candidate]:
-    graph, words = build_graph(program, style.grain), SHARE_OF_WORDS * RAM_WORDS * len(chip.nodes)
+    graph, words = build_graph(program, chip, style.grain), SHARE_OF_WORDS * RAM_WORDS * len(chip.nodes)
     if sum(unit.words for unit in graph.units) > max(words, RAM_WORDS):
         return
     seen: list[list[list[int]]] = []
@@ -93,7 +93,7 @@ def _promising(graph: Graph, series: list[Partition], chip: Chip) -> list[Partit
     return chosen
 
 
-def _lay_out(candidates: list[_Candidate], chip: Chip, goal: str) -> list[Layout]:
+def _lay_out(candidates: list[_Candidate], chip: Chip, goal: str, failures: list[DoesNotFit]) -> list[Layout]:
     """Cheapest first. The smallest program is always among them, as the likeliest to fit."""
     layouts: list[Layout] = []
     tasks = 0
@@ -104,10 +104,11 @@ def _lay_out(candidates: list[_Candidate], chip: Chip, goal: str) -> list[Layout
         if needed or not (beaten or tasks > TASKS_PLACED):
             tasks += len(graph.tasks)
             prices = _prices(candidate)
-            with suppress(DoesNotFit):
-                layouts.append(
-                    Layout(graph, place(graph, partition, chip, prices.heat, style.space), chip, prices)
-                )
+            try:
+                placement = place(graph, partition, chip, prices.heat, style.space)
+                layouts.append(Layout(graph, placement, chip, prices))
+            except DoesNotFit as failure:
+                failures.append(failure)
     return sorted(layouts, key=lambda layout: layout.cost(goal))
 
 
@@ -119,7 +120,9 @@ def _prices(candidate: _Candidate) -> Prices:
     return Prices(heat, style.new_core_words, run_ns, per_ns)
 
 
-def _best_that_fits(layouts: list[Layout], assembler: Assembler, goal: str) -> Layout | None:
+def _best_that_fits(
+    layouts: list[Layout], assembler: Assembler, goal: str, failures: list[DoesNotFit]
+) -> Layout | None:
     """Always refines whichever is cheapest now. Once the budget is spent, only small ones go on."""
     layouts, limit = list(layouts), assembler.ops + OPS_ASSEMBLED
     while layouts:
@@ -132,6 +135,7 @@ def _best_that_fits(layouts: list[Layout], assembler: Assembler, goal: str) -> L
             return best
         try:
             best.refine(assembler)
-        except DoesNotFit:
+        except DoesNotFit as failure:
+            failures.append(failure)
             layouts.remove(best)
     return None

@@ -1,0 +1,113 @@
+"""Groups the tasks that must share a core, and decides where each array lives."""
+
+from collections.abc import Collection, Hashable
+from functools import reduce
+
+from chlorophyll.ir import Array, Kind, Op, Value
+from chlorophyll.ir.nodes import PIN_KINDS
+from chlorophyll.mapping import costs
+from chlorophyll.mapping.graph import Control, Grain, Net, Task, Unit
+from chlorophyll.mapping.memory import Memory
+from chlorophyll.mapping.result import stream_ends
+from chlorophyll.mapping.site import Site, binds, place_of
+from simulator.chip import Chip
+
+READS_PER_COPY = 5  # a table read in more places than this is copied
+
+
+def group(
+    tasks: list[Task], nets: dict[Value, Net], marks: Collection[Op], chip: Chip, grain: Grain
+) -> list[Unit]:
+    """Also sets each task's `unit`. The `marks` go with the input."""
+    keys = {task: Kind.IN if task.op in marks else _key(task) for task in tasks}
+    keys |= _timekeepers(tasks, nets, keys, grain)
+    groups: dict[Hashable, list[Task]] = {}
+    for task, key in keys.items():
+        groups.setdefault(key, []).append(task)
+    units: list[Unit] = []
+    for key, members in groups.items():
+        if isinstance(key, Array):
+            units += _array_units(key, members, grain)
+        elif isinstance(key, Kind):
+            units.append(Unit(members, Site(frozenset(stream_ends(chip))), stream=key))
+        else:
+            arrays = list(dict.fromkeys(task.op.array for task in members if task.op.array))
+            units.append(Unit(members, _site(members), arrays))
+    for index, unit in enumerate(units):
+        for task in unit.tasks:
+            task.unit = index
+    return units
+
+
+def _key(task: Task) -> Hashable:
+    """Tasks with equal keys share a core. An int is the one node that they can have."""
+    op = task.op
+    if not binds(op):
+        return op.array or (op.kind if op.kind in (Kind.IN, Kind.OUT) else task)
+    nodes = _site([task]).nodes
+    return min(nodes) if nodes and len(nodes) == 1 else place_of(op)
+
+
+def _site(tasks: list[Task]) -> Site:
+    ops = [op for task in tasks if not task.is_merge for op in task.op.walk()]
+    places = dict.fromkeys(place for op in ops if (place := place_of(op)))
+    pins = {op.args[0] for op in ops if op.kind in PIN_KINDS and isinstance(op.args[0], int)}
+    if pins:  # a region is no reason to part a pin from the work that times it
+        return Site(frozenset(pins), numbered=True, timed=True, private=True)
+    return reduce(Site.join, map(Site.of, places), Site())
+
+
+def _timekeepers(
+    tasks: list[Task], nets: dict[Value, Net], keys: dict[Task, Hashable], grain: Grain
+) -> dict[Task, Hashable]:
+    """Gives a pin's node the work that it would otherwise wait for in the middle of a timed loop.
+
+    Inner loops come first, for as long as the node has room.
+    """
+    inputs: dict[Task, list[Net]] = {task: [] for task in tasks}
+    for net in nets.values():
+        for task, _ in net.uses:
+            inputs[task].append(net)
+    taken: dict[Task, Hashable] = {}
+    for node in dict.fromkeys(keys[task] for task in tasks if task.op.kind in PIN_KINDS):
+        own = [task for task in tasks if keys[task] == node]
+        loops = [loop for task in own if task.op.kind in PIN_KINDS for loop in task.loops]
+        for loop in sorted(dict.fromkeys(loops), key=lambda loop: -len(loop.scope)):
+            feeders = _feeders(own, loop, inputs, keys)
+            if Unit(own + feeders).words + costs.spill_words(Unit(own + feeders).merges) > grain.timed_words:
+                break
+            own += feeders
+            taken |= dict.fromkeys(feeders, node)
+    return taken
+
+
+def _feeders(
+    own: list[Task], loop: Control, inputs: dict[Task, list[Net]], keys: dict[Task, Hashable]
+) -> list[Task]:
+    """The free tasks inside the loop that these depend on."""
+    found, pending = dict.fromkeys(own), [task for task in own if loop in task.scope]
+    while pending:
+        task = pending.pop()
+        conditions = [net for node in task.scope if isinstance(node, Control) for net in node.conditions]
+        for source in (net.source for net in inputs[task] + conditions):
+            if source not in found and loop in source.scope and keys[source] is source:
+                found[source] = None
+                pending.append(source)
+    return list(found)[len(own) :]
+
+
+def _array_units(array: Array, tasks: list[Task], grain: Grain) -> list[Unit]:
+    writable = any(task.op.kind is Kind.STORE for task in tasks)
+    copies = 1 if writable else -(-len(tasks) // READS_PER_COPY)
+    share = -(-len(tasks) // copies)
+    units = [
+        Unit(tasks[start : start + share], _site(tasks), [array]) for start in range(0, len(tasks), share)
+    ]
+    for unit in units:
+        messages = sum(len(task.inputs) + len(task.outputs) for task in unit.tasks)
+        around = messages * costs.MESSAGE_WORDS + sum(control.words for control in unit.controls)
+        if unit.words + around > grain.local_words and array.size > len(unit.tasks):
+            unit.arrays, unit.memory = [], Memory(array, writable)
+            for task in unit.tasks:
+                task.words, task.ns = costs.cost(task.op, unit.memory)
+    return units
