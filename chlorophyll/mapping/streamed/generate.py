@@ -12,7 +12,7 @@ from itertools import count
 from chlorophyll.f18a.beam import Crowded
 from chlorophyll.f18a.code import Address, Code, Instruction, Label
 from chlorophyll.f18a.control import search
-from chlorophyll.f18a.core import SMALL, Polish
+from chlorophyll.f18a.core import SMALL, THOROUGH, Polish
 from chlorophyll.f18a.description import DATA, F18A, RETURNS
 from chlorophyll.f18a.flow import straighten
 from chlorophyll.f18a.live_cells import find_live_cells, operation_number, split_blocks
@@ -26,11 +26,12 @@ from chlorophyll.f18a.steps import Body, mark_live
 from chlorophyll.ir import Array, Block, Kind
 from chlorophyll.mapping.streamed.flow import End, Stretch
 from chlorophyll.superopt.machine import Liveness, Step
-from simulator.isa import DATA_DEPTH, PORTS, Opcode
+from simulator.isa import DATA_DEPTH, Opcode
 
 SPARE_CELLS = 2  # of each stack, for the routines that carry out a branch
 COMFORTABLE = 6  # live values
-EFFORT = replace(SMALL, cells=DATA_DEPTH - SPARE_CELLS)  # every word has to be sent, so size is time
+# Every word has to be sent, so here size is time.
+EFFORT = replace(THOROUGH, speed=SMALL, cells=DATA_DEPTH - SPARE_CELLS)
 
 _SPARE_AT_BRANCH = sum(1 << cell for cell in DATA[-SPARE_CELLS:] + RETURNS[-SPARE_CELLS:])
 _SPARE_ANYWHERE = 1 << DATA[-1] | 1 << RETURNS[-1]  # for a jump where a bank ends, or a call
@@ -54,7 +55,7 @@ class Generator:
     def __init__(
         self, blocks: Mapping[Stretch, Block], bases: Mapping[Array, int], polish: Polish | None
     ) -> None:
-        self.blocks, self.memory = blocks, Memory(dict(bases), PORTS)
+        self.blocks, self.memory = blocks, Memory(dict(bases))
         self.labels = {stretch: Label() for stretch in blocks}
         self.liveness, self.polish = Liveness(F18A), polish
 
