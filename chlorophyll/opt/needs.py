@@ -12,6 +12,7 @@ Loops = frozenset[Op]
 Need = Loops | None
 NOTHING: Loops = frozenset()
 
+ROUNDS = 16  # a longer chain of carried values is foreseen too hopefully, which can cost only words
 LARGEST_NEED = 12  # of a carried value; beyond that it counts as never constant
 ACCESSES = (Kind.LOAD, Kind.STORE)
 
@@ -35,10 +36,12 @@ class Needs:
         self.values: dict[Operand, Need] = {}
         self.arrays: dict[Array, Need] = {}
         self.settled = False
-        while not self.settled:
+        for _ in range(ROUNDS):
             self.settled = True
             for body in (program.main, *program.functions.values()):
                 self._block(body)
+            if self.settled:
+                break
         for op in program.walk():
             if op.array and op.kind in ACCESSES:
                 stays = op.array in self.written and op.array.size > MOST_ELEMENTS
