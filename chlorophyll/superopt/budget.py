@@ -12,6 +12,6 @@ class Budget:
 
 
 BUDGETS = {  # by effort
-    1: Budget(credit=12, window=16, refutations=8, proof=300_000),
+    1: Budget(credit=12, window=12, refutations=8, proof=300_000),
     2: Budget(credit=18, window=20, refutations=32, proof=3_000_000),
 }
