@@ -6,11 +6,23 @@ from chlorophyll import ir
 from chlorophyll.ir import BOOL, UNSIGNED_WORD, WORD, Array, Builder, Kind, Program, Type
 from chlorophyll.ir.checker import check
 from chlorophyll.ir.interpreter import interpret
+from chlorophyll.opt.simplify import simplify
 from chlorophyll.opt.words import lower_to_words
 
 I32, U32, I36 = Type(32, True), Type(32, False), Type(36, True)
 COMMON = [WORD, WORD, UNSIGNED_WORD, I32, U32, U32]
-TYPES = [*COMMON, I36, Type(36, False), Type(8, True), Type(8, False), Type(16, True), Type(16, False), BOOL]
+TYPES = [
+    *COMMON,
+    I36,
+    Type(36, False),
+    Type(34, False),
+    Type(34, True),
+    Type(8, True),
+    Type(8, False),
+    Type(16, True),
+    Type(16, False),
+    BOOL,
+]
 BITWISE = [Kind.AND, Kind.OR, Kind.XOR]
 
 
@@ -29,8 +41,9 @@ def assert_same(program, words):
     check(program)
     lowered = lower_to_words(program)
     check(lowered, word_level=True)
-    assert interpret(lowered, words) == interpret(program, words)
-    return lowered
+    expected = interpret(program, words)
+    assert interpret(lowered, words) == expected
+    assert interpret(simplify(lowered), words) == expected
 
 
 def read(b, type):
@@ -53,9 +66,9 @@ class Generator:
         self.types = rng.choice([TYPES, TYPES, COMMON, [U32], [WORD], [WORD, I32]])
         self.arrays = [self.array() for _ in range(2)]
         self.statements = [getattr(self, name) for name in dir(self) if name.startswith("add_")]
-        if rng.random() < 0.1:  # a shift register
+        if rng.random() < 0.15:  # only what a shift register meets
             self.statements = [self.add_bitwise, self.add_short_shift, self.add_branch, self.add_repeat]
-            self.statements += [self.add_short_shift, self.add_load, self.add_store, self.add_call]
+            self.statements += [self.add_register, self.add_load, self.add_store, self.add_call]
 
     def program(self, length):
         def turn():
@@ -139,7 +152,7 @@ class Generator:
         return self.b.value(Kind.REM, read(self.b, Type(7, False)), self.rng.randint(1, type.bits))
 
     def divisor(self):
-        y = self.operand()
+        y = self.rng.choice([self.operand(), self.operand(), self.rng.choice([3, 7, 1000, 65521, -10])])
         if isinstance(y, int):
             return y or 10
         return self.b.branch(ir.Test.NONZERO, y, lambda: [y], lambda: [1], [y.type])[0]
@@ -161,7 +174,9 @@ class Generator:
     def add_scaled_product(self):
         type = self.rng.choice([I32, U32, I36, WORD])
         product = self.b.value(Kind.MUL, self.narrowed(self.value()), self.operand(), type=type)
-        self.make(Kind.COPY, self.b.value(Kind.SHR, product, self.rng.randrange(type.bits), type=type))
+        shifted = self.rng.choice([type, type, self.type()])
+        count = self.rng.randrange(shifted.bits)
+        self.make(Kind.COPY, self.b.value(Kind.SHR, product, count, type=shifted))
 
     def add_division(self):
         x, y = self.operand(), self.divisor()
@@ -178,14 +193,60 @@ class Generator:
 
     def add_short_shift(self):
         type = self.type()
-        self.make(Kind.SHR, self.value(), self.rng.randrange(min(type.bits, 10)), type=type)
+        self.make(Kind.SHR, self.value(), min(self.rng.choice([1, 1, 2, 5, 9]), type.bits - 1), type=type)
+
+    def add_register(self):
+        types = [self.rng.choice([U32, I32])]
+
+        def turn(x):
+            return self.inner(types)(x, self.b.value(Kind.SHR, x, self.rng.randint(1, 2), type=x.type))
+
+        self.pool += self.b.repeat(2, self.passed(types), turn, types)
+
+    def add_mixer(self):
+        x = self.b.value(Kind.COPY, self.value(), type=U32)
+        total = self.rotation(x)
+        for _ in range(self.rng.randint(1, 3)):
+            shifted = self.b.value(self.rng.choice([Kind.SHL, Kind.SHR]), x, self.rng.randrange(32), type=U32)
+            total = self.b.value(Kind.XOR, total, self.rng.choice([shifted, self.rotation(x)]), type=U32)
+        self.pool.append(total)
+
+    def add_formula(self):
+        leaves, type = [self.value(), self.value(), self.operand()], self.type()
+
+        def tree(depth):
+            if not depth:
+                return self.rng.choice(leaves)
+            if self.rng.random() < 0.25:
+                return self.b.value(Kind.NOT, tree(depth - 1), type=type)
+            return self.b.value(self.rng.choice(BITWISE), tree(depth - 1), tree(depth // 2), type=type)
+
+        self.pool.append(tree(3))
+
+    def add_multiple(self):
+        product = self.b.value(Kind.MUL, self.value(), self.rng.randint(-70, 70), type=self.type())
+        self.make(self.rng.choice([Kind.ADD, Kind.SUB]), *self.rng.sample([product, self.operand()], 2))
+
+    def add_steps(self):
+        args = [self.b.value(Kind.COPY, self.value()) for _ in range(3)]
+        self.pool += self.b.emit(Kind.MULSTEP, [*args, self.rng.randint(1, 18)], [WORD, WORD])
 
     def add_rotation(self):
-        b, x = self.b, self.b.value(Kind.COPY, self.value(), type=U32)
-        count = b.value(Kind.ADD, self.count(Type(31, False)), 1)
-        counts = self.rng.sample([count, b.value(Kind.SUB, 32, count)], 2)
+        self.pool.append(self.rotation(self.b.value(Kind.COPY, self.value(), type=U32)))
+
+    def rotation(self, x):
+        b = self.b
+        count = self.count(Type(31, False))
+        if isinstance(count, int):
+            counts = [count + 1, 31 - count]
+        elif self.rng.random() < 0.5:
+            counts = [count, b.value(Kind.AND, b.value(Kind.SUB, 0, count), 31)]
+        else:
+            count = b.value(Kind.ADD, count, 1)
+            counts = [count, b.value(Kind.SUB, 32, count)]
+        self.rng.shuffle(counts)
         shifts = [b.value(kind, x, n, type=U32) for kind, n in zip((Kind.SHL, Kind.SHR), counts, strict=True)]
-        self.make(Kind.OR, *shifts)
+        return b.value(Kind.OR, *shifts, type=self.rng.choice([U32, U32, U32, self.type()]))
 
     def comparison(self):
         kind = self.rng.choice([Kind.EQ, Kind.NE, Kind.LT, Kind.LE, Kind.LT])

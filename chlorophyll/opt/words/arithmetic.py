@@ -141,8 +141,11 @@ class Arithmetic:
         product, count = self._source(op.args[0], Kind.MUL), op.args[1]
         if not product or not isinstance(count, int) or count < 0:
             return None
-        if self.demand.may_wrap(product):
-            bits = min(bits, product.results[0].type.bits - count)
+        kept = product.results[0].type.bits - count
+        if self.demand.may_wrap(product) and kept < bits:
+            if self.demand.may_wrap(op):  # then its range does not tell what lies above the kept bits
+                return None
+            bits = kept
         if bits < 1 or not (self._exact_words(product) or self.demand.computed(product) >= bits + count):
             return None
         limbs = self.values.limbs(*op.args, *op.results)

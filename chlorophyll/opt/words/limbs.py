@@ -48,10 +48,18 @@ def padded(x: Number, count: int) -> Number:
     return x + (ZERO,) * (count - len(x))
 
 
+def _once_carried(limbs: Sequence[Word]) -> Range:
+    """The range of the last limb after it has taken the carries of the others."""
+    total = limbs[0].range
+    for limb in limbs[1:]:
+        total = intervals.add(limb.range, Range(total.low >> ROOMY, total.high >> ROOMY))
+    return total.join(limbs[-1].range)
+
+
 def number(limbs: Sequence[Word]) -> Number:
     """Drops top limbs that are zero. A top limb that has overflowed is read as signed."""
     *lower, top = limbs
-    while lower and top.known == 0 and width(lower[-1].range) <= BITS:
+    while lower and top.known == 0 and width(_once_carried(lower)) <= BITS:
         top = lower.pop()
     return (*lower, top if width(top.range) <= BITS else top.read_as(WORD))
 
@@ -188,9 +196,8 @@ class Limbs:
         if len(x) == 1 and (x[0].range.fits(WORD) or bits <= BITS):
             return number([self.words.invert(x[0])])
         *lower, top = self.spread(x, bits)
-        return number(
-            [*(self.masked(self.words.invert(a.unmasked or a)) for a in lower), self.words.invert(top)]
-        )
+        lower = [self.masked(self.words.invert(limb.unmasked or limb)) for limb in lower]
+        return number([*lower, self.words.invert(top)])
 
     def bitwise(self, kind: Kind, x: Number, y: Number, bits: int) -> Number:
         pairs = enumerate(zip(self.spread(x, bits), self.spread(y, bits), strict=True))
@@ -226,10 +233,8 @@ class Limbs:
             high, low = self.words.steps(ZERO, x[1], x[0], count)
             high = high.within(intervals.EXACT[Kind.SHR](x[1].range, exactly(count)))
             return self.low(number([self.masked(low), high]), bits)
-        starts = [count + self.size * i for i in range(last + 1)]
-        return number(
-            [self._shifted(x, start, bits + count - start, start == starts[-1]) for start in starts]
-        )
+        places = range(0, self.size * last + 1, self.size)
+        return number([self._shifted(x, count + at, bits - at, top=at == places[-1]) for at in places])
 
     def _shifted(self, x: Number, start: int, bits: int, top: bool) -> Word:
         """One limb of a shifted number."""
@@ -252,9 +257,8 @@ class Limbs:
                 limb = limb.unmasked.read_as(WORD)
             if offset < 0 and bits - offset <= BITS:
                 limb = limb.read_as(WORD)  # the copies of its sign land above `bits`
-            total = w.merge(
-                total, w.shift_left(limb, offset) if offset >= 0 else w.shift_right(limb, -offset)
-            )
+            moved = w.shift_left(limb, offset) if offset >= 0 else w.shift_right(limb, -offset)
+            total = w.merge(total, moved)
         return total
 
     def select(
