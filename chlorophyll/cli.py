@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from chlorophyll.opt import STEPS
 from chlorophyll.source import CompileError
 from simulator.cli import add_run_options, print_words, run_and_print
 from simulator.errors import Fault
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from chlorophyll.driver import Build
     from chlorophyll.ir import Program
 
-STAGES = ("front", "promote", "inline", "count", "unroll", "simplify", "words", "cores")
+STAGES = ("front", *(name for name, _ in STEPS), "words", "cores")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -10,6 +10,7 @@ from chlorophyll.mapping.result import Mapping
 from chlorophyll.opt import STEPS
 from chlorophyll.opt.rewriter import count_ops
 from chlorophyll.opt.simplify import simplify
+from chlorophyll.opt.stack import deep_stack
 from chlorophyll.opt.words import lower_to_words
 from chlorophyll.report.image import to_image
 from chlorophyll.tune.schedule import Goal, Schedule
@@ -17,7 +18,7 @@ from simulator.chip import Chip, load_chip
 from simulator.image import Image
 
 # The sizes that unrolling may grow a program to, in words for each core of the chip.
-UNROLLING = {"time": (0, 5, 18), "energy": (0, 5), "cores": (0,)}
+UNROLLING = {"time": (0, 4, 9, 18), "energy": (0, 5), "cores": (0,)}
 
 Watcher = Callable[[str, str, Program], None]  # is shown a stage's name, a heading and its result
 
@@ -36,7 +37,12 @@ class Build:
     rewrites_proved: int
 
 
-def build(program: Program, options: Options, watch: Watcher = lambda *_: None) -> Build:
+def _ignore(*_: object) -> None:
+    pass
+
+
+@deep_stack()
+def build(program: Program, options: Options, watch: Watcher = _ignore) -> Build:
     """Raises CompileError if the program is faulty, or too large for the chip."""
     watch("front", "as written", program)
     variants = [to_words(program, schedule, watch) for schedule in schedules(options)]
@@ -53,7 +59,7 @@ def schedules(options: Options) -> list[Schedule]:
     return [Schedule(options.goal, words * len(options.chip.nodes)) for words in UNROLLING[options.goal]]
 
 
-def to_words(program: Program, schedule: Schedule, watch: Watcher) -> Program:
+def to_words(program: Program, schedule: Schedule, watch: Watcher = _ignore) -> Program:
     heading = f"unrolled to at most {schedule.unroll_words} words"
     for name, step in STEPS:
         program = step(program, schedule)

@@ -35,10 +35,14 @@ def spill_words(merges: int) -> float:
     return SPILL_WORDS * max(0, merges - EASY_MERGES)
 
 
+def is_endless(op: Op) -> bool:
+    return op.kind is Kind.LOOP and not any(inner.kind is Kind.EXIT for inner in op.blocks[0].ops)
+
+
 def turns(loop: Op) -> int:
     if loop.kind is Kind.REPEAT and isinstance(loop.args[0], int):
         return loop.args[0] % (1 << 18) + 1
-    if loop.kind is Kind.LOOP and not any(op.kind is Kind.EXIT for op in loop.blocks[0].ops):
+    if is_endless(loop):
         return ENDLESS_TURNS
     return STREAM_TURNS if any(op.kind is Kind.IN for op in loop.blocks[0].walk()) else INNER_TURNS
 

@@ -5,6 +5,9 @@ earlier `in()`, and so must anything that could go wrong in a part of the progra
 reaches: an index that may be out of bounds, a loop that may not end. Most such ops depend on the latest
 input anyway. Each of the others is made to wait for a mark, a dummy value that the input core sends
 once it has got that far.
+
+An endless loop under a condition needs the same care: the output core must join it, or it would go on
+to print what comes after.
 """
 
 from collections.abc import Hashable
@@ -12,13 +15,14 @@ from dataclasses import dataclass, field, replace
 
 from chlorophyll.ir import Block, Kind, Op, Program, Value
 from chlorophyll.ir.nodes import PIN_KINDS
+from chlorophyll.mapping.costs import is_endless
 from chlorophyll.opt.ranges import analyse
 
 
 @dataclass(frozen=True)
 class Gated:
     body: Block
-    marks: set[Op]  # ops that belong on the input core, in their place among the INs
+    marks: dict[Op, Kind]  # dummy ops that belong on the core of IN or of OUT
     waits: dict[Op, Value]  # the mark that each op waits for
 
 
@@ -55,9 +59,10 @@ def _reads_input(op: Op) -> bool:
 
 class _Gates:
     def __init__(self, program: Program) -> None:
+        self.main = program.main
         self.ranges = analyse(program)
         self.written = {op.array for op in program.walk() if op.kind is Kind.STORE}
-        self.marks: set[Op] = set()
+        self.marks: dict[Op, Kind] = {}
         self.waits: dict[Op, Value] = {}
 
     def block(self, block: Block, since: _Since | None) -> tuple[Block, _Since]:
@@ -66,6 +71,8 @@ class _Gates:
         since = since or _Since(_Moment(ops, 0))
         may_spin = not any(op.kind is Kind.IN for op in block.ops)
         for op in block.ops:
+            if is_endless(op) and block is not self.main:
+                op = self.trap(op)
             if _reads_input(op):
                 since = self.input(op, since, ops)
             elif op.kind is Kind.EXIT:
@@ -75,6 +82,13 @@ class _Gates:
             else:
                 self.plain(op, since, ops)
         return replace(block, ops=tuple(ops)), since
+
+    def trap(self, loop: Op) -> Op:
+        if any(op.kind is Kind.OUT for op in loop.walk()):
+            return loop
+        mark, body = Op(Kind.COPY, (0,), (Value(),), span=loop.span), loop.blocks[0]
+        self.marks[mark] = Kind.OUT
+        return replace(loop, blocks=(replace(body, ops=(mark, *body.ops)),))
 
     def input(self, op: Op, since: _Since, ops: list[Op]) -> _Since:
         inner = [self.block(arm, _entering(op, since) if op.kind is Kind.IF else None) for arm in op.blocks]
@@ -135,7 +149,7 @@ class _Gates:
             moment.mark = Value(name="mark")
             mark = Op(Kind.COPY, (0,), (moment.mark,), span=op.span)
             moment.ops.insert(moment.position, mark)
-            self.marks.add(mark)
+            self.marks[mark] = Kind.IN
         self.waits[op] = moment.mark
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from chlorophyll.f18a.core import Polish
 from chlorophyll.ir import Kind
 from chlorophyll.mapping.assembly import Assembler
+from chlorophyll.mapping.costs import is_endless
 from chlorophyll.mapping.graph import Graph, Unit
 from chlorophyll.mapping.order import order
 from chlorophyll.mapping.place import Placement
@@ -72,13 +73,20 @@ class Layout:
         excess = self.measure(assembler)
         if not excess:
             self.fits = True
-        elif self.rounds == ROUNDS or excess > HOPELESS_WORDS:
+        elif self.rounds == ROUNDS or excess > HOPELESS_WORDS or any(map(self.is_stuck, self.sizes)):
             raise self.failure()
         else:
             self.relieve()
 
+    def is_stuck(self, node: int) -> bool:
+        """Whether the core overflows time after time with nothing left to take off it."""
+        load = self.routing.loads[node]
+        if self.sizes[node] <= RAM_WORDS or len(load.units) != 1:
+            return False
+        return self.overflows[node] > (1 if self.sizes[node] > RAM_WORDS + 8 else 3)
+
     def failure(self) -> DoesNotFit:
-        fullest = max(self.sizes, key=self.sizes.__getitem__)
+        fullest = max(self.sizes, key=lambda node: (self.is_stuck(node), self.sizes[node]))
         if units := self.routing.loads[fullest].units:
             return Overfull(max(units, key=lambda unit: unit.words), self.sizes[fullest])
         return DoesNotFit(f"node {fullest:03} has too much to relay")
@@ -115,10 +123,13 @@ class Layout:
 
     def mapping(self, assembler: Assembler, polish: Polish | None) -> Mapping:
         placement, cores = self.routing.placement, {}
+        # Cores outside an endless loop that is entered halfway are left waiting, wherever they are.
+        may_hang = any(is_endless(it.op) and it.region.control for it in self.graph.controls)
         for node, body in project(self.graph, self.routing, self.timeline, self.chip).items():
             load = self.routing.loads[node]
             role = "pins" if load.site.timed else "work" if load.units else "relay"
-            cores[node] = Core(role, assembler.compile(body, quiet_port(self.chip, node), polish), body)
+            code = assembler.compile(body, quiet_port(self.chip, node), polish)
+            cores[node] = Core(role, replace(code, rest=()) if may_hang else code, body)
         streams = {}
         for index, unit in enumerate(self.graph.units):
             if unit.memory:

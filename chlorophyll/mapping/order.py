@@ -51,9 +51,7 @@ class _Entry:
 
 
 def _keeps_stream_order(op: Op) -> bool:
-    endless = op.kind is Kind.LOOP and not any(inner.kind is Kind.EXIT for inner in op.blocks[0].ops)
-    inside = (inner for block in op.blocks for inner in block.ops)
-    return endless or op.kind in (Kind.IN, Kind.OUT, Kind.EXIT) or any(map(_keeps_stream_order, inside))
+    return any(it.kind in (Kind.IN, Kind.OUT, Kind.EXIT) or costs.is_endless(it) for it in op.walk())
 
 
 class _Orderer:

@@ -109,8 +109,8 @@ def _anneal(
     chip: Chip, penalty: np.ndarray, crowding: np.ndarray, weights: dict[tuple[int, ...], float], seed: int
 ) -> list[int]:
     count = len(penalty)
-    if count == 1:
-        return [int(penalty[0].argmin())]
+    if count <= 1:
+        return [int(row.argmin()) for row in penalty]
     from chlorophyll.mapping.anneal import anneal  # loads Numba
 
     nets_of: list[list[int]] = [[] for _ in range(count)]

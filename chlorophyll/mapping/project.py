@@ -7,11 +7,12 @@ not computed.
 from collections import defaultdict
 from dataclasses import replace
 
-from chlorophyll.ir import Block, Builder, Kind, Op, Operand, Value
+from chlorophyll.ir import WORD, Block, Builder, Kind, Op, Operand, Value
 from chlorophyll.ir.nodes import PIN_KINDS
+from chlorophyll.mapping.costs import is_endless
 from chlorophyll.mapping.graph import Control, Graph, Region, Task
 from chlorophyll.mapping.load import Passage
-from chlorophyll.mapping.result import port_to, stream_ends
+from chlorophyll.mapping.result import port_to, quiet_port, stream_ends
 from chlorophyll.mapping.route import Routing
 from chlorophyll.mapping.timeline import Delivery, Timeline
 from chlorophyll.opt.rewriter import Rewriter
@@ -24,7 +25,9 @@ def project(graph: Graph, routing: Routing, timeline: Timeline, chip: Chip) -> d
     projector = _Projector(graph, routing, timeline, chip)
     projector.region(graph.root)
     return {
-        node: projector.wire(node, load.wire) if load.wire else _WithoutCopies().copy(projector.bodies[node])
+        node: projector.wire(node, load.wire)
+        if load.wire
+        else _Tidied(quiet_port(chip, node)).copy(projector.bodies[node])
         for node, load in routing.loads.items()
     }
 
@@ -33,10 +36,18 @@ def _for_ever(ops: list[Op]) -> Block:
     return Block(ops=(Op(Kind.LOOP, blocks=(Block(ops=tuple(ops)),), span=ops[0].span),))
 
 
-class _WithoutCopies(Rewriter):
+class _Tidied(Rewriter):
+    """Drops the ops that only held a place, and lets a core sleep in a loop that has nothing left."""
+
+    def __init__(self, quiet_port: str) -> None:
+        super().__init__()
+        self.quiet_port = quiet_port
+
     def visit(self, op: Op) -> None:
         if op.kind in (Kind.COPY, Kind.AT):
             self.bind(op.results, self.operands(op.args))
+        elif is_endless(op) and all(inner.kind is Kind.COPY for inner in op.blocks[0].ops):
+            self.loop([], lambda: self.emit(Kind.RECV, (), [WORD], port=self.quiet_port)[:0])
         else:
             super().visit(op)
 

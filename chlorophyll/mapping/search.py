@@ -13,7 +13,7 @@ from chlorophyll.ir import Program
 from chlorophyll.mapping import costs
 from chlorophyll.mapping.assembly import Assembler
 from chlorophyll.mapping.graph import Grain, Graph
-from chlorophyll.mapping.layout import Layout
+from chlorophyll.mapping.layout import Layout, Overfull
 from chlorophyll.mapping.partition import Partition, partitions
 from chlorophyll.mapping.place import pieces_needed, place
 from chlorophyll.mapping.result import DoesNotFit, Mapping
@@ -138,4 +138,6 @@ def _best_that_fits(
         except DoesNotFit as failure:
             failures.append(failure)
             layouts.remove(best)
+            if isinstance(failure, Overfull) and failure.unit.stream:  # no layout makes that much smaller
+                layouts = [layout for layout in layouts if layout.graph is not best.graph]
     return None

@@ -52,6 +52,7 @@ class _GraphBuilder:
     def stays_whole(self, op: Op) -> bool:
         ops = list(op.walk())
         tied = any(inner.array or binds(inner) or inner.kind in (Kind.IN, Kind.OUT) for inner in ops)
+        tied = tied or any(map(costs.is_endless, ops))
         regions = {place_of(inner) for inner in ops} - {None}
         return not tied and len(regions) <= 1 and costs.cost(op)[0] <= self.grain.whole_words
 

@@ -1,6 +1,6 @@
 """Groups the tasks that must share a core, and decides where each array lives."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Hashable
 from functools import reduce
 
 from chlorophyll.ir import Array, Kind, Op, Value
@@ -16,10 +16,10 @@ READS_PER_COPY = 5  # a table read in more places than this is copied
 
 
 def group(
-    tasks: list[Task], nets: dict[Value, Net], marks: Collection[Op], chip: Chip, grain: Grain
+    tasks: list[Task], nets: dict[Value, Net], marks: dict[Op, Kind], chip: Chip, grain: Grain
 ) -> list[Unit]:
-    """Also sets each task's `unit`. The `marks` go with the input."""
-    keys = {task: Kind.IN if task.op in marks else _key(task) for task in tasks}
+    """Also sets each task's `unit`. The `marks` go with their streams."""
+    keys = {task: marks.get(task.op) or _key(task) for task in tasks}
     keys |= _timekeepers(tasks, nets, keys, grain)
     groups: dict[Hashable, list[Task]] = {}
     for task, key in keys.items():
