@@ -3,6 +3,7 @@
 from chlorophyll.ir.builder import Builder
 from chlorophyll.ir.nodes import (
     BOOL,
+    PIN_KINDS,
     UNSIGNED_WORD,
     WORD,
     Array,
@@ -18,6 +19,7 @@ from chlorophyll.ir.nodes import (
 
 __all__ = [
     "BOOL",
+    "PIN_KINDS",
     "UNSIGNED_WORD",
     "WORD",
     "Array",

@@ -10,12 +10,12 @@ _TYPED_BINARY = (Kind.MUL, Kind.DIV, Kind.REM, Kind.EQ, Kind.NE, Kind.LT, Kind.L
 _TYPED_ONLY = frozenset((*_TYPED_BINARY, Kind.COPY, Kind.BOUND, Kind.ASSUME, Kind.RESET))
 _ARITIES = {  # how many arguments and results
     **dict.fromkeys(_WORD_BINARY + _TYPED_BINARY, (2, 1)),
-    **dict.fromkeys((Kind.COPY, Kind.NOT, Kind.LOAD), (1, 1)),
-    **dict.fromkeys((Kind.ASSUME, Kind.OUT, Kind.SEND), (1, 0)),
+    **dict.fromkeys((Kind.COPY, Kind.AT, Kind.NOT, Kind.LOAD, Kind.PIN_READ), (1, 1)),
+    **dict.fromkeys((Kind.ASSUME, Kind.OUT, Kind.SEND, Kind.PIN_WAIT), (1, 0)),
     **dict.fromkeys((Kind.IN, Kind.RECV), (0, 1)),
     Kind.MULSTEP: (4, 2),
     Kind.BOUND: (3, 1),
-    Kind.STORE: (2, 0),
+    **dict.fromkeys((Kind.STORE, Kind.PIN_WRITE, Kind.DELAY), (2, 0)),
     Kind.RESET: (0, 0),
 }
 _BLOCKS = {Kind.IF: 2, Kind.LOOP: 1, Kind.REPEAT: 1}
@@ -114,6 +114,8 @@ class _Checker:
                 self.require(op.array, "no array")
             case Kind.SEND | Kind.RECV:
                 self.require(op.port, "no port")
+            case Kind.PIN_WRITE | Kind.PIN_READ | Kind.PIN_WAIT | Kind.DELAY:
+                self.require(isinstance(op.args[0], int), "the node is not a constant")
             case Kind.BOUND:
                 self.require(all(isinstance(x, int) for x in op.args[1:]), "the limits are not constants")
             case Kind.MULSTEP:

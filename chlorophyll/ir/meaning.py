@@ -28,6 +28,7 @@ def multiply_steps(s: int, t: int, a: int, count: int) -> tuple[int, int]:
 # The exact value of each op with one result, before it wraps to the result's type.
 EXACT: dict[Kind, Callable[..., int]] = {
     Kind.COPY: operator.pos,
+    Kind.AT: operator.pos,
     Kind.NOT: operator.invert,
     Kind.ADD: operator.add,
     Kind.SUB: operator.sub,

@@ -9,7 +9,19 @@ from collections.abc import Generator, Iterable, Sequence
 from typing import Any, NoReturn
 
 from chlorophyll.ir import meaning
-from chlorophyll.ir.nodes import UNSIGNED_WORD, Array, Block, Kind, Op, Operand, Program, Test, Type, Value
+from chlorophyll.ir.nodes import (
+    PIN_KINDS,
+    UNSIGNED_WORD,
+    Array,
+    Block,
+    Kind,
+    Op,
+    Operand,
+    Program,
+    Test,
+    Type,
+    Value,
+)
 from chlorophyll.source import CompileError
 
 Process = Generator[tuple[Op, int], int, object]
@@ -127,6 +139,8 @@ class _Writer:
             self.call(self.functions[op.callee], op.args, op.results)
         elif op.kind in meaning.PURE:
             self.pure(op)
+        elif op.kind in PIN_KINDS:  # there are no pins or clock here, so a pin reads as low
+            self.assign(op.results, [0] * len(op.results))
         else:
             self.effect(op)
 

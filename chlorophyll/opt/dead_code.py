@@ -8,11 +8,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import TypeVar
 
-from chlorophyll.ir import Array, Block, Kind, Op, Operand, Program
+from chlorophyll.ir import PIN_KINDS, Array, Block, Kind, Op, Operand, Program
 from chlorophyll.opt.faults import must_fail
 from chlorophyll.opt.rewriter import exits_of, rebuilt
 
 _ROOTS = frozenset({Kind.IN, Kind.OUT, Kind.SEND, Kind.RECV, Kind.CALL, Kind.ASSUME, Kind.LOOP, Kind.EXIT})
+_ROOTS |= PIN_KINDS
 
 Thing = Op | Operand | Array | str | None  # a string names a function
 Item = TypeVar("Item")

@@ -121,7 +121,7 @@ class Facts:
                 self._exclude(x, self[y], depth)
         elif not self.exact(kind, op.args).fits(op.results[0].type):
             return
-        elif kind in (Kind.COPY, Kind.BOUND):
+        elif kind in (Kind.COPY, Kind.AT, Kind.BOUND):
             self.narrow(x, result, depth)
         elif kind is Kind.NOT:
             self.narrow(x, invert(result), depth)

@@ -16,6 +16,7 @@ from chlorophyll.opt.intervals import Range
 from chlorophyll.opt.memory import Memory
 from chlorophyll.opt.ranges import Ranges
 from chlorophyll.opt.rewriter import Rewriter, defined_in, exits_of, fresh, is_harmless, rebuilt, uses
+from chlorophyll.source import Place
 
 MOST_BRANCHES = 16  # that a loop with a single turn may become, since they nest
 
@@ -27,6 +28,7 @@ class Folder(Rewriter):
         self.facts = Facts()  # about the copies
         self.written = {op.array for op in program.walk() if op.kind is Kind.STORE}
         self.computed: dict[Hashable, tuple[Value, ...]] = {}
+        self.places: dict[Operand, Place] = {}  # where the copies that have a place are computed
         self.memory = Memory()
         self.yielded: list[Range] = []  # by the block last enclosed
         self.ended = False  # no run gets to the end of the open block
@@ -87,6 +89,8 @@ class Folder(Rewriter):
             return type.wrap(exact.low)
         if kind is Kind.COPY and exact.fits(type):
             return args[0]
+        if kind is Kind.AT and self.places.get(args[0]) is self.span.place:
+            return self.compute(Kind.COPY, args, type)
         if kind is Kind.BOUND and exact == facts[args[0]]:
             # One name for an index lets its loads be matched, and keeps the BOUND that narrowed it alive.
             return self.compute(Kind.COPY, self.computed.get((kind, args[0]), args[:1]), type)
@@ -95,12 +99,14 @@ class Folder(Rewriter):
             return range.low if range.bits else 0
         if form := cheaper_form(facts, kind, args, type):
             return self.compute(form[0], form[1:], type, like)
-        key = kind, frozenset(args) if kind in COMMUTATIVE else args, type
+        key = kind, frozenset(args) if kind in COMMUTATIVE else args, type, self.span.place
         if key not in self.computed:
             result = Value(type, like.results[0].name if like else "")
             op = Op(kind, args, (result,), (), self.span, like.array if like and kind is Kind.BOUND else None)
             self.ops.append(op)
             facts.define(op, range)
+            if self.span.place and kind not in (Kind.COPY, Kind.BOUND):  # those leave no code
+                self.places[result] = self.span.place
             self.computed[key] = op.results
             if kind is Kind.BOUND and exact.fits(type):
                 self.computed.setdefault((kind, args[0]), op.results)
@@ -118,10 +124,11 @@ class Folder(Rewriter):
             return ()
         if op.kind is not Kind.MULSTEP:
             return [self.compute(op.kind, args, op.results[0].type, op)]
-        if (op.kind, args) not in self.computed:
-            self.computed[op.kind, args] = self.append(op, args)
+        key = op.kind, args, op.span.place
+        if key not in self.computed:
+            self.computed[key] = self.append(op, args)
             self.facts.record(self.ops[-1])
-        return [self._constant_or(result) for result in self.computed[op.kind, args]]
+        return [self._constant_or(result) for result in self.computed[key]]
 
     def _assume(self, op: Op, x: Operand) -> None:
         if not self.facts.verdict(Test.NONZERO, x):
@@ -167,6 +174,7 @@ class Folder(Rewriter):
         if (verdict := self.facts.verdict(test, x)) is not None:
             return self.splice(op.blocks[not verdict], ())
         for shared in _in_both_arms(op):
+            self.span = shared.span
             self.visit(shared)  # the arms will find it computed
         before = after = self.memory
         arms, ranges, endings = [], [], []
@@ -250,14 +258,18 @@ class Folder(Rewriter):
 def _in_both_arms(branch: Op) -> list[Op]:
     """The ops of the first arm that the second computes too, from values that are older than both."""
     then, otherwise = branch.blocks
-    others = {(op.kind, op.args, op.results[0].type) for op in otherwise.ops if is_harmless(op)}
+    others = {_signature(op) for op in otherwise.ops if is_harmless(op)}
     inner = defined_in(then)
     return [
         op
         for op in then.ops
-        if is_harmless(op) and (op.kind, op.args, op.results[0].type) in others and inner.isdisjoint(op.args)
+        if is_harmless(op) and _signature(op) in others and inner.isdisjoint(op.args)
         if op.kind is not Kind.COPY
     ]
+
+
+def _signature(op: Op) -> Hashable:
+    return op.kind, op.args, op.results[0].type, op.span.place
 
 
 def _as_branches(body: Block, results: Sequence[Value]) -> Block:

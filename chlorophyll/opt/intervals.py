@@ -173,6 +173,7 @@ def multiply_steps(s: Range, t: Range, a: Range, steps: int) -> tuple[Range, Ran
 # The range of the exact result, before it wraps.
 EXACT: dict[Kind, Callable[..., Range]] = {
     Kind.COPY: lambda x: x,
+    Kind.AT: lambda x: x,
     Kind.NOT: invert,
     Kind.ADD: add,
     Kind.SUB: subtract,

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from chlorophyll.ir import Array, Block, Kind, Op, Operand, Program, Value
 from chlorophyll.opt.rewriter import Rewriter, fresh, rebuilt
+from chlorophyll.source import Sharing
 
 MOST_ELEMENTS = 64  # each may become a value that is live across a whole loop
 ACCESSES = (Kind.LOAD, Kind.STORE, Kind.RESET)
@@ -86,7 +88,17 @@ class _Promoter(Rewriter):
         else:
             for element in self._changed_by(op):
                 value = self.operand(op.args[1]) if op.args else _initial(element)
-                self.current[element] = self._converted(value, *_values_for([element]))
+                self.current[element] = self._placed(
+                    self._converted(value, *_values_for([element])), op.array
+                )
+
+    def _placed(self, x: Operand, array: Array) -> Operand:
+        """The value stays where the array was asked to be."""
+        place = array.span.place
+        if isinstance(x, int) or not place or place.sharing is Sharing.FREE:
+            return x
+        self.ops.append(Op(Kind.AT, (x,), fresh([x]), span=replace(self.span, place=place)))
+        return self.ops[-1].results[0]
 
     def _converted(self, x: Operand, target: Value) -> Operand:
         if isinstance(x, int):

@@ -259,7 +259,7 @@ class _Analysis:
         args, place = self.found.arguments.get(op), op.results.index(x)
         if args is None:
             return None
-        if op.kind in (Kind.COPY, Kind.BOUND):
+        if op.kind in (Kind.COPY, Kind.AT, Kind.BOUND):
             return self._offset(op.args[0], base, seen, depth)
         if op.kind in (Kind.ADD, Kind.SUB) and (left := self._offset(op.args[0], base, seen, depth)):
             return add(left, args[1]) if op.kind is Kind.ADD else subtract(left, args[1])

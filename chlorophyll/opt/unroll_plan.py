@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from math import fsum, prod
 from typing import NamedTuple
 
-from chlorophyll.ir import WORD, Block, Kind, Op, Operand, Program
+from chlorophyll.ir import PIN_KINDS, WORD, Block, Kind, Op, Operand, Program
 from chlorophyll.ir.meaning import PURE
 from chlorophyll.opt.needs import ACCESSES, NOTHING, Loops, Need, Needs, is_fixed, is_met
 
@@ -27,6 +27,7 @@ WORDS = {
     Kind.IF: 1.5,
     Kind.REPEAT: 2.0,
     Kind.BOUND: 0.0,
+    Kind.AT: 0.0,
     Kind.ASSUME: 0.0,
 }
 SLOWNESS = {Kind.MUL: 3.0, Kind.DIV: 12.0, Kind.REM: 12.0}  # time for each word, against other ops
@@ -40,12 +41,13 @@ def plan_unrolling(program: Program, words: int) -> Loops:
     if not any(map(is_fixed, program.walk())):
         return NOTHING
     survey = _Survey(program)
+    timed = {loop for loop in survey.loops if any(op.kind in PIN_KINDS for op in loop.blocks[0].walk())}
     chosen = NOTHING
     total = survey.total(list(survey.costs), chosen)
     queue = [(-float("inf"), order, move) for order, move in enumerate(survey.moves())]
     while queue:
         rank, order, move = heapq.heappop(queue)
-        if move <= chosen:
+        if move <= chosen or move & timed:
             continue
         change = survey.change(chosen, move - chosen)
         merit = -change.time / max(change.words, 0.1)

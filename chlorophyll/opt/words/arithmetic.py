@@ -44,6 +44,8 @@ class Arithmetic:
         x, *others = self._arguments(op, limbs)
         if op.kind in (Kind.COPY, Kind.BOUND):
             return x
+        if op.kind is Kind.AT:
+            return tuple(map(self.words.pass_through, limbs.carried(x)))
         if op.kind is Kind.NOT:
             return limbs.invert(x, bits)
         (y,) = others
@@ -126,7 +128,7 @@ class Arithmetic:
         """The op of this kind whose result, used nowhere else, x is a plain copy of."""
         while (op := self.demand.sources.get(x)) and len(self.demand.users[x]) == 1:
             if op.kind is kind:
-                return op
+                return op if op.span.place is self.words.span.place else None
             if op.kind is not Kind.COPY or self.demand.may_wrap(op):
                 break
             x = op.args[0]

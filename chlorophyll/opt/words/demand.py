@@ -7,7 +7,7 @@ Once more bits are demanded than its range has, it is *exact*: the whole number 
 from collections import defaultdict
 from collections.abc import Sequence
 
-from chlorophyll.ir import WORD, Array, Block, Kind, Op, Operand, Program, Value
+from chlorophyll.ir import PIN_KINDS, WORD, Array, Block, Kind, Op, Operand, Program, Value
 from chlorophyll.opt import intervals
 from chlorophyll.opt.intervals import Range
 from chlorophyll.opt.ranges import Ranges
@@ -17,7 +17,7 @@ from chlorophyll.opt.words.word import BITS, width
 ALL = 1000  # more bits than any number has
 Holder = Value | Array
 
-_LOW_BITS_ONLY = (Kind.COPY, Kind.NOT, Kind.ADD, Kind.SUB, Kind.MUL, Kind.AND, Kind.OR, Kind.XOR)
+_LOW_BITS_ONLY = (Kind.COPY, Kind.AT, Kind.NOT, Kind.ADD, Kind.SUB, Kind.MUL, Kind.AND, Kind.OR, Kind.XOR)
 
 
 class Demand:
@@ -68,7 +68,7 @@ class Demand:
 
     def of_arguments(self, op: Op) -> list[int]:
         """The bits that an op without blocks needs of each argument."""
-        if op.kind in (Kind.OUT, Kind.SEND, Kind.LOAD, Kind.MULSTEP):
+        if op.kind in (Kind.OUT, Kind.SEND, Kind.LOAD, Kind.MULSTEP, *PIN_KINDS):
             return [BITS] * len(op.args)
         if op.kind is Kind.STORE:
             return [BITS, self.stored(op)]
@@ -144,5 +144,7 @@ class Demand:
                 self.stores[op.array].append(op)
             case Kind.OUT | Kind.SEND:
                 self._want(op.args[0], BITS)
+            case Kind.PIN_WRITE | Kind.DELAY:
+                self._want(op.args[1], BITS)
             case _:
                 self.sources.update(dict.fromkeys(op.results, op))

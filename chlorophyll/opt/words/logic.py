@@ -65,8 +65,9 @@ def _price(ops: tuple[Op, ...] | list[Op]) -> int:
 
 
 def _trees(root: Op, inner: dict[Operand, Op], depth: int) -> Iterator[_Tree]:
+    joinable = [x for x in root.args if x in inner and inner[x].span.place is root.span.place]
     choices = [
-        [_Tree((), (x,)), *(_trees(inner[x], inner, depth - 1) if depth and x in inner else ())]
+        [_Tree((), (x,)), *(_trees(inner[x], inner, depth - 1) if depth and x in joinable else ())]
         for x in root.args
     ]
     for parts in product(*choices):

@@ -106,6 +106,8 @@ class _Lowering:
                 self.memory.reset(op.array)
             case Kind.IN | Kind.OUT | Kind.RECV | Kind.SEND:
                 self.unchanged(op)
+            case Kind.PIN_WRITE | Kind.PIN_READ | Kind.PIN_WAIT | Kind.DELAY:
+                self.unchanged(op)
             case _ if not any(map(self.demand.held, op.results)):
                 pass
             case Kind.MULSTEP:

@@ -124,6 +124,10 @@ class Words(Builder):
         unchanged = kind is Kind.AND and y.known is not None and not x.range.bits & ~y.known & ALL_ONES
         return self._apply(kind, x, y, unchanged=unchanged)
 
+    def pass_through(self, x: Word) -> Word:
+        """The same word, at the place of the current span."""
+        return self._apply(Kind.AT, x)
+
     def invert(self, x: Word) -> Word:
         return self._apply(Kind.NOT, x)
 
