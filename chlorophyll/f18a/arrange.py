@@ -9,6 +9,8 @@ from chlorophyll.f18a.forms import Form
 from chlorophyll.f18a.shuffles import layout_shuffle, operand_shuffles
 from chlorophyll.f18a.state import (
     DUP,
+    OVER,
+    POP,
     PUSH,
     RETURN_CELLS,
     SET_A,
@@ -26,8 +28,10 @@ from chlorophyll.f18a.tape import layout_moves, operand_moves
 Outcome = tuple[Moves, State]
 
 
-def outcomes(state: State, forms: Sequence[Form], live: frozenset[int], cells: int) -> list[Outcome]:
-    """Ways to perform one of `forms` and still hold all of `live`."""
+def outcomes(
+    state: State, forms: Sequence[Form], live: frozenset[int], useful: frozenset[int], cells: int
+) -> list[Outcome]:
+    """Ways to perform one of `forms` and still hold all of `live`. Any value not `useful` becomes junk."""
     forms = _worth_trying(state, forms)
     for deep in (False, True):
         found = []
@@ -36,7 +40,7 @@ def outcomes(state: State, forms: Sequence[Form], live: frozenset[int], cells: i
             for moves in _operand_moves(state, form, keep, deep):
                 after = _perform(run(state, moves, cells), form, cells)
                 if after and live <= {*after.data, *after.returns, after.a}:
-                    found.append((moves + form.code, tidy(after, live)))
+                    found.append((moves + form.code, tidy(after, useful)))
         if found:
             break
     return found
@@ -52,18 +56,29 @@ def _worth_trying(state: State, forms: Sequence[Form]) -> Sequence[Form]:
 
 
 def _operand_moves(state: State, form: Form, keep: Set[int], deep: bool) -> Iterator[Moves]:
-    """A constant operand may be a literal, or come from where the state holds it."""
     for top, a, last in _literal_choices(state, form, deep):
         loses_a = form.a_after is not None or a != form.a
+        kept = keep - set(top) if OVER in last else keep
         if deep:
-            yield operand_moves(state, top, a, loses_a, keep) + last
+            yield from (moves + last for moves in _deep_moves(state, top, a, loses_a, kept))
             continue
         first = literal(top[0]) if top and top[0] < 0 and not state.holds(top[0]) else ()
-        for moves in operand_shuffles(run(state, first) if first else state, top, a, loses_a, keep):
+        for moves in operand_shuffles(run(state, first) if first else state, top, a, loses_a, kept):
             moves = first + moves + last
             if moves[:3] == literal(ZERO) and state.data[-1:] in ((), (JUNK,)):
                 moves = moves[1:]  # junk will do to make a zero from
             yield moves
+
+
+def _deep_moves(state: State, top: tuple[int, ...], a: int, loses_a: bool, keep: Set[int]) -> Iterator[Moves]:
+    """The tape does all the work, or else fetches one operand and leaves the rest to a shuffle."""
+    yield operand_moves(state, top, a, loses_a, keep)
+    operands = {value for value in (*top, a) if value > 0}
+    for value in sorted(operands) if len(operands) > 1 else ():
+        others = {*keep, *operands - {value}}
+        into_a = value if value == a else JUNK
+        first = operand_moves(state, () if into_a else (value,), into_a, False, others)
+        yield from (first + moves for moves in operand_shuffles(run(state, first), top, a, loses_a, keep)[:1])
 
 
 def _literal_choices(state: State, form: Form, deep: bool) -> Iterator[tuple[tuple[int, ...], int, Moves]]:
@@ -80,6 +95,9 @@ def _literal_choices(state: State, form: Form, deep: bool) -> Iterator[tuple[tup
                 yield top, a, last
             top, last = top[:-1], literal(top[-1]) + last
         yield top, a, last
+        if len(top) == 2 and top[0] < 0 and form.a:
+            yield top[1:], a, (*literal(top[0]), OVER, *last)
+            yield top[1:], a, (PUSH, *literal(top[0]), POP, *last)
 
 
 def _perform(state: State, form: Form, cells: int) -> State | None:

@@ -41,7 +41,7 @@ class Effort:
 
     def with_fewer_than(self, values: int) -> Effort:
         assert self.stack_values > 0, "a step's own operands always fit"
-        return replace(self, stack_values=max(0, min(self.stack_values, values) - 1))
+        return replace(self, stack_values=min(self.stack_values, values) * 5 // 6)
 
 
 @dataclass(slots=True, eq=False)
@@ -50,6 +50,7 @@ class _Stage:
 
     done: int  # a mask
     live: frozenset[int]
+    useful: frozenset[int]  # those, and constants that may as well be kept
     credit: float  # the bare price of those steps
     outlook: Outlook
     options: dict[State, list[_Option]] = field(default_factory=dict)
@@ -71,9 +72,11 @@ class _Run:
         for index, step in enumerate(steps):
             for arg in step.args:
                 self.users[arg] |= 1 << index
+        # `+*` leaves its multiplicand on the stack, where it can serve again.
+        self.multiplicands = {step.args[0] for step in steps if step.do is Do.MULSTEP and step.args[0] < 0}
         made = {result for step in steps for result in step.results}
         live = live_after.union(value for value in self.users if value > 0) - made
-        self.start = _Stage(0, live, 0.0, Outlook([]))
+        self.start = _Stage(0, live, live, 0.0, Outlook([]))
         self.stages = {0: self.start}
 
     def options(self, stage: _Stage, state: State) -> list[_Option]:
@@ -81,7 +84,9 @@ class _Run:
         scale = 1 + SLOT_NS * self.heat
         for index, penalty in self.choices(stage.done, state):
             after, step = stage.after.get(index) or self.stage_after(stage, index), self.steps[index]
-            for moves, new in outcomes(state, self.forms[index], after.live, self.beam.effort.cells):
+            for moves, new in outcomes(
+                state, self.forms[index], after.live, after.useful, self.beam.effort.cells
+            ):
                 rank = scale * after.outlook.distance(new) - after.credit
                 found.append((moves, step, new, after, penalty, rank))
         stage.options[state] = found
@@ -107,11 +112,12 @@ class _Run:
         if done not in self.stages:
             touched = [value for value in step.args + step.results if value not in self.live_after]
             live = stage.live.union(step.results).difference(v for v in touched if not self.users[v] & ~done)
+            useful = live.union(value for value in self.multiplicands if self.users[value] & ~done)
             left = (self.steps[i] for i in range(_lowest(~done), len(self.steps)) if not done >> i & 1)
             needs = (need for later in left for need in needs_of(later))
             slots, time = _bare_price(self.forms[index][0])
-            outlook = self.beam.future.outlook(needs, self.steps[-1], live)
-            self.stages[done] = _Stage(done, live, stage.credit + slots + self.heat * time, outlook)
+            outlook = self.beam.future.outlook(needs, self.steps[-1], useful)
+            self.stages[done] = _Stage(done, live, useful, stage.credit + slots + self.heat * time, outlook)
         stage.after[index] = self.stages[done]
         return self.stages[done]
 

@@ -20,8 +20,7 @@ Polish = Callable[[Code], Code]
 
 FAST, SMALL = 1.5, 0.02  # slots that a nanosecond is worth
 QUICK = Effort(FAST, width=2, loop_steps=50)
-THOROUGH = Effort(FAST, width=4, loop_steps=150)
-FEW_STACK_VALUES = 5
+THOROUGH = Effort(FAST, width=3, loop_steps=110)
 NEAR_MISS_WORDS = RAM_WORDS + 8  # up to here, a harder search may yet make a core fit
 HOPELESS_WORDS, HOPELESS_OPS = 2 * RAM_WORDS, 150  # no effort is spent on making a larger core fit
 
@@ -99,9 +98,6 @@ def _versions(body: Block, halt_port: str, enough: int, thorough: bool) -> Itera
             if plain.size <= enough:
                 return
             sizes.append(version.size)
-    if enough < min(sizes) <= HOPELESS_WORDS and plain.plan.pressure > FEW_STACK_VALUES + 1:
-        effort = replace(QUICK, speed=SMALL, stack_values=FEW_STACK_VALUES)
-        yield _outlined(_Version(schedule(body, halt_port, effort)), enough)
     if RAM_WORDS < min(sizes) <= NEAR_MISS_WORDS and not thorough:
         yield _outlined(_Version(schedule(body, halt_port, replace(THOROUGH, speed=SMALL))), enough)
 

@@ -12,6 +12,7 @@ from chlorophyll.ir.nodes import Array, Block, Kind, Op, Operand, Test, Value
 from simulator.isa import PORTS, WORD_BITS
 
 ENDLESS_TURNS = 1000
+MOST_RUNS = 1e30  # keeps the guesses finite however deeply loops nest
 BRANCH_TESTS = (Test.ZERO, Test.NONNEGATIVE)  # what `if` and `-if` jump on
 
 
@@ -35,7 +36,7 @@ class _Lowering:
 
     def block(self, block: Block, runs: float) -> Body:
         outer, op = self.body, self.op
-        body = self.body = Body(self.define(block.params), runs=runs)
+        body = self.body = Body(self.define(block.params), runs=min(runs, MOST_RUNS))
         last_exit = next((inner for inner in reversed(block.ops) if inner.kind is Kind.EXIT), None)
         for self.op in block.ops:
             self.lower_op(self.op, self.op is last_exit)

@@ -12,7 +12,7 @@ VALUES, ADDRESSES = 4, 3  # of those, the most that count
 FADE = 0.75  # how much less each later one counts
 
 # Rough prices in slots.
-LOAD_ADDRESS = 5.5
+LITERAL = 5.0
 JUNK_CELL = 1.0
 FROM_DATA = (0.0, 0.6, 2.2, 3.4, 5.0, 6.5, 8.0, 9.5, 11.0, 12.5)  # by depth
 FROM_RETURNS = (1.0, 2.6, 4.2, 5.8, 7.4, 9.0, 10.6, 12.2, 13.8)
@@ -37,8 +37,8 @@ class Outlook(NamedTuple):
             elif value in returns and value != a:
                 reach = FROM_RETURNS[returns[::-1].index(value)]
             else:
-                reach = FROM_A if value == a else LOAD_ADDRESS
-            total += weight * (reach + is_address)
+                reach = FROM_A if value == a else LITERAL
+            total += weight * ((LITERAL if value < 0 and reach > LITERAL else reach) + is_address)
         return total
 
 

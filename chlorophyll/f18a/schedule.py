@@ -28,7 +28,6 @@ class Schedule:
     data: tuple[tuple[int, Span], ...]  # the words at the start of RAM
     code: Code  # follows them, and starts at `presets.entry`
     presets: Presets
-    pressure: int  # the most values that were live at once, before any was spilled
 
 
 def schedule(block: Block, halt_port: str, effort: Effort) -> Schedule:
@@ -48,7 +47,7 @@ def schedule(block: Block, halt_port: str, effort: Effort) -> Schedule:
     if body.ends():
         code.append(Instruction(Opcode.JUMP, PORTS[halt_port]))
     presets, code = take_presets(straighten(code))
-    return Schedule(tuple(memory.data), code, presets, most)
+    return Schedule(tuple(memory.data), code, presets)
 
 
 def prepare(body: Body) -> Body:
