@@ -42,6 +42,8 @@ def forms_of(step: Step, heat: float) -> list[Form]:
             return [Form(args, (), args)]
         case Do.READ | Do.WRITE:
             return list(_accesses(step))
+        case Do.DELAY:
+            return [Form(args, _code("push begin unext"), (), return_room=1)]
         case Do.NOT:
             return [Form(args, _code("-"), results)]
         case Do.MULSTEP:

@@ -9,9 +9,10 @@ from chlorophyll.f18a.forms import OWN_PORT
 from chlorophyll.f18a.memory import Memory
 from chlorophyll.f18a.steps import PORT, ZERO, Body, Do, Step, completes, constant, number_of
 from chlorophyll.ir.nodes import Array, Block, Kind, Op, Operand, Test, Value
-from simulator.isa import PORTS, WORD_BITS
+from simulator.isa import IO, PORTS, WORD_BITS
 
 ENDLESS_TURNS = 1000
+ADDRESSES = {**PORTS, "io": IO}  # of what SEND and RECV may name
 MOST_RUNS = 1e30  # keeps the guesses finite however deeply loops nest
 BRANCH_TESTS = (Test.ZERO, Test.NONNEGATIVE)  # what `if` and `-if` jump on
 
@@ -68,9 +69,12 @@ class _Lowering:
         args = self.operands(op.args)
         match op.kind:
             case Kind.RECV:
-                self.emit(Do.READ, (constant(PORTS[op.port]),), self.define(op.results)).memory = PORT
+                self.emit(Do.READ, (constant(ADDRESSES[op.port]),), self.define(op.results)).memory = PORT
             case Kind.SEND:
-                self.emit(Do.WRITE, (constant(PORTS[op.port]) if op.port else OWN_PORT, *args)).memory = PORT
+                port = constant(ADDRESSES[op.port]) if op.port else OWN_PORT
+                self.emit(Do.WRITE, (port, *args)).memory = PORT
+            case Kind.DELAY:
+                self.emit(Do.DELAY, args[1:]).memory = PORT
             case Kind.LOAD | Kind.STORE:
                 assert op.array
                 address = self.address(op.array, args[0])

@@ -2,7 +2,8 @@
 
 A value is computed just before its first use, so expression trees come out in postfix order.
 Sends, receives and control flow keep their order. Work that stood before a receive stays before it,
-where it may overlap the wait; a send waits only for what it needs.
+where it may overlap the wait; a send waits only for what it needs. What a bad operand could send astray
+stays after a receive, which may be there to keep the core from running ahead.
 """
 
 from collections import defaultdict
@@ -85,12 +86,20 @@ def _postfix(steps: list[Step], wanted_last: tuple[int, ...]) -> list[Step]:
     return [steps[index] for index in done]
 
 
+def _may_stray(step: Step) -> bool:
+    """Whether its address or its count is known only at run time."""
+    if step.do in (Do.SHL, Do.SHR):
+        return step.args[1] > 0
+    return step.do in (Do.READ, Do.WRITE) and step.args[0] > 0
+
+
 def dependencies(steps: Sequence[Step], hold_receives: bool = False) -> list[list[int]]:
     """For each step, the steps that must come before it, in the order in which to run them."""
     made_at = {result: index for index, step in enumerate(steps) for result in step.results}
     last_write: dict[object, list[int]] = defaultdict(list)
     reads: dict[object, list[int]] = defaultdict(list)
     since_receive: dict[int, None] = {}  # steps that nothing has used yet
+    last_receive: list[int] = []
     earlier = []
     for index, step in enumerate(steps):
         before = [made_at[arg] for arg in step.args if arg in made_at]
@@ -101,8 +110,11 @@ def dependencies(steps: Sequence[Step], hold_receives: bool = False) -> list[lis
                 last_write[step.memory] = [index]
             else:
                 reads[step.memory].append(index)
-        if hold_receives and step.do is Do.READ and step.memory == PORT:
-            before += since_receive
+        if step.do is Do.READ and step.memory == PORT:
+            before += since_receive if hold_receives else ()
+            last_receive = [index]
+        elif _may_stray(step):
+            before += last_receive
         for other in before:
             since_receive.pop(other, None)
         since_receive[index] = None

@@ -53,13 +53,14 @@ class Do(Enum):
     MULSTEP = auto()
     READ = auto()  # address -> x
     WRITE = auto()  # address, x ->
+    DELAY = auto()  # n -> ; n + 1 turns of an empty loop
     IF = auto()  # x -> results; runs its first block if the chip's branch is not taken, else its second
     LOOP = auto()
     EXIT = auto()  # x -> ; its block runs on the way out and yields the loop's results
     REPEAT = auto()
 
 
-PORT = "port"  # the `memory` of every send and receive, since they all keep their order
+PORT = "port"  # the `memory` of every send, receive and delay, since they all keep their order
 
 
 @dataclass(slots=True, eq=False)
