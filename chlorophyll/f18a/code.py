@@ -6,6 +6,8 @@ from chlorophyll.source import NOWHERE, Span
 from simulator.isa import Opcode
 
 LOOP_TURNS = 8  # assumed of a loop whose count is not known
+USES_A = (Opcode.FETCH, Opcode.FETCH_PLUS, Opcode.STORE, Opcode.STORE_PLUS, Opcode.A, Opcode.MULTIPLY_STEP)
+USES_B = (Opcode.FETCH_B, Opcode.STORE_B)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

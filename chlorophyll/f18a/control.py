@@ -47,6 +47,13 @@ def _branch(test: Test) -> tuple[int]:
     return (Opcode.IF if test in (Test.ZERO, Test.NONZERO) else Opcode.MINUS_IF,)
 
 
+def _agreed(layout: State, others: list[State], pinned: Pinned) -> State:
+    """The layout without the addresses in A and B that some other edge would have to load."""
+    keeps_a = layout.a > 0 or layout.a in pinned or all(state.a == layout.a for state in others)
+    keeps_b = all(state.b == layout.b for state in others)
+    return layout._replace(a=layout.a if keeps_a else JUNK, b=layout.b if keeps_b else JUNK)
+
+
 class _Search:
     def __init__(self, body: Body, effort: Effort) -> None:
         self.beam, self.effort = Beam(body, effort), effort
@@ -85,10 +92,9 @@ class _Search:
         wanted = renamed(layout, edge.passed)
         found: list[Path] = []
         for path in sorted(edge.paths, key=cost_of):
-            if (
-                all(path.cost < other.cost for other in found)
-                and (moves := conform(path.state, wanted)) is not None
-            ):
+            if any(other.cost <= path.cost for other in found):
+                break
+            if (moves := conform(path.state, wanted)) is not None:
                 found.append(self.beam.extend(path, moves, step, edge.runs))
         return min(found, key=cost_of)._replace(state=layout) if found else None
 
@@ -100,13 +106,7 @@ class _Search:
             for path in edge.paths[:2]:
                 layout = layout_like(path.state, edge.passed, through)
                 others = [other.paths[0].state for other in edges if other is not edge]
-                a = (
-                    layout.a
-                    if layout.a in step.after | pinned or all(s.a == layout.a for s in others)
-                    else JUNK
-                )
-                b = layout.b if all(state.b == layout.b for state in others) else JUNK
-                layouts.update(dict.fromkeys([layout._replace(a=a, b=b), layout]))
+                layouts.update(dict.fromkeys([_agreed(layout, others, pinned), layout]))
         layouts[compact(next(iter(layouts)))] = None
         for layout in layouts:
             paths = [way for edge in edges if (way := self.reach(edge, layout, step))]
@@ -114,16 +114,16 @@ class _Search:
                 yield paths
 
     def conditional(self, step: Step, tested: list[Path], pinned: Pinned) -> list[Path]:
+        """Only arms with no control flow of their own are compiled from more than one state."""
         is_simple = not any(inner.blocks for block in step.blocks for inner in block.steps)
         found = []
-        for entry in tested[: 1 + is_simple * self.effort.width // 3]:
-            edges = [self.edge(block, entry.state, step.results, pinned) for block in step.blocks]
-            meeting = [edge for edge, block in zip(edges, step.blocks, strict=True) if block.ends()]
-            for met in self.meet(meeting, step, pinned) if meeting else [[]]:
-                arms = [
-                    met.pop(0) if b.ends() else e.paths[0] for e, b in zip(edges, step.blocks, strict=True)
-                ]
-                found.append(self.join_arms(step, entry, *arms))
+        for entry in tested[: 1 + self.effort.width // 3 if is_simple else 1]:
+            edges = {block: self.edge(block, entry.state, step.results, pinned) for block in step.blocks}
+            ending = [block for block in step.blocks if block.ends()]
+            arms = {block: edge.paths[0] for block, edge in edges.items()}
+            for met in self.meet([edges[block] for block in ending], step, pinned) if ending else [[]]:
+                arms.update(zip(ending, met, strict=True))
+                found.append(self.join_arms(step, entry, *arms.values()))
         return self.beam.best(found, step)
 
     def join_arms(self, step: Step, entry: Path, first: Path, second: Path) -> Path:

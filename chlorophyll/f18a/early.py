@@ -3,8 +3,7 @@
 That shortens the time from a word's arrival to the next send. Nothing moves across a send.
 """
 
-from chlorophyll.f18a.code import Code, Instruction, Label
-from chlorophyll.f18a.presets import USES_A, USES_B
+from chlorophyll.f18a.code import USES_A, USES_B, Code, Instruction, Label
 from simulator.isa import Opcode
 
 _READS = (Opcode.FETCH, Opcode.FETCH_B)

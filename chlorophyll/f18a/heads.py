@@ -9,13 +9,15 @@ so the work does not multiply with the depth of nesting.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
+from chlorophyll.f18a.code import USES_A, USES_B
 from chlorophyll.f18a.layouts import compact, layout_like
 from chlorophyll.f18a.outlook import needs_of
 from chlorophyll.f18a.paths import Path, pieces
-from chlorophyll.f18a.state import State
+from chlorophyll.f18a.state import SET_A, SET_B, State
 from chlorophyll.f18a.steps import JUNK, Do, Step
+from simulator.isa import Opcode
 
 FEWEST_TRIALS, MOST_TRIALS = 2, 24
 MOST_CELLS = 6  # no constant is added to a layout that has this many values
@@ -40,7 +42,13 @@ class Heads:
         return frozenset(value for value in held if value < 0)
 
     def record(self, head: State, end: State, loop: Path) -> None:
-        self.results[head], self.ends[head] = loop, end
+        """An address that the loop replaces before using it need not be there at the start."""
+        if head.a not in self.constants_in(head) | self.through and _is_loaded_first(loop, SET_A, USES_A):
+            head = head._replace(a=max(head.a, JUNK))
+        if _is_loaded_first(loop, SET_B, USES_B):
+            head = head._replace(b=JUNK)
+        if head not in self.results or loop.cost < self.results[head].cost:
+            self.results[head], self.ends[head] = loop, end
 
     def best(self, count: int) -> list[tuple[State, Path]]:
         def cost(result: tuple[State, Path]) -> float:
@@ -67,18 +75,14 @@ class Heads:
     def _untried(self, heads: Iterator[State]) -> Iterator[State]:
         for head in heads:
             if self.counter:
-                data, returns = (
-                    tuple(value for value in stack if value != self.counter) for stack in head[:2]
-                )
-                head = State(
-                    data, (*returns, self.counter), JUNK if head.a == self.counter else head.a, head.b
-                )
+                head = _with_counter_on_top(head, self.counter)
             if head not in self.tried:
                 self.tried.add(head)
                 yield head
 
     def _ideas(self, head: State, loop: Path, guesses: list[State]) -> Iterator[State]:
         """The most promising first."""
+        yield head  # new only if `record` found a register dead, which the way back then need not load
         yield self._natural(head)
         yield from self._with_constants(head, loop)
         yield from guesses
@@ -93,6 +97,7 @@ class Heads:
         return layout_like(self.ends[head], passed, self.through | self.constants_in(head))
 
     def _guesses(self, entry: State) -> Iterator[State]:
+        """B and A get the first addresses that the loop uses, unless it needs A for something else."""
         fixed = [address for address in self.addresses if address < 0]
         needs_a = len(fixed) < len(self.addresses) or any(step.do is Do.MULSTEP for step in self.steps)
         a, b = entry.a, entry.b
@@ -104,18 +109,16 @@ class Heads:
         elif len(fixed) > 1:
             a = next(address for address in fixed if address != b)
         data = (*entry.data, entry.a) if entry.a in self.through or entry.a > 0 else entry.data
-        data, returns = (
-            tuple(value for value in stack if value not in (a, JUNK) or value < 0)
-            for stack in (data, entry.returns)
-        )
+        moved = (JUNK, max(a, JUNK))
+        data, returns = _without(data, moved), _without(entry.returns, moved)
         yield State(data, returns, a, b)
 
         # What is needed soonest goes on top, and what the loop leaves alone at the bottom.
         used = [value for value in reversed(self.operands) if value > 0 and value in data + returns]
-        idle = tuple(value for value in data if value not in used)
-        yield State((*idle, *used), tuple(value for value in returns if value not in used), a, b)
+        yield State((*_without(data, used), *used), _without(returns, used), a, b)
 
     def _with_constants(self, head: State, loop: Path) -> Iterator[State]:
+        """Layouts that also hold the constants which the loop loads most."""
         loads: Counter[int] = Counter()
         for piece in pieces(loop.code):
             if piece.step.runs >= self.body.runs / 2:
@@ -129,6 +132,7 @@ class Heads:
             yield head._replace(data=(*constants[:count][::-1], *head.data))
 
     def _neighbours(self, head: State) -> Iterator[State]:
+        """Layouts with one value or address moved."""
         data, returns, a, b = head
         if a < 0 and b < 0 and a not in self.operands:
             yield State(data, returns, b, a)
@@ -149,3 +153,20 @@ class Heads:
                     yield State(data, returns, address, b)
         if a < 0:
             yield State(data, returns, JUNK, b)
+
+
+def _without(stack: tuple[int, ...], values: Collection[int]) -> tuple[int, ...]:
+    return tuple(value for value in stack if value not in values)
+
+
+def _with_counter_on_top(head: State, counter: int) -> State:
+    returns = (*_without(head.returns, [counter]), counter)
+    return State(_without(head.data, [counter]), returns, JUNK if head.a == counter else head.a, head.b)
+
+
+def _is_loaded_first(loop: Path, load: int, uses: Collection[int]) -> bool:
+    """Whether the loop sets a register before it uses that register or branches."""
+    moves = (move for piece in pieces(loop.code) for move in piece.moves)
+    return load == next(
+        (move for move in moves if move in (load, *uses) or 0 <= move <= Opcode.MINUS_IF), None
+    )

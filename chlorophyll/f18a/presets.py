@@ -2,14 +2,11 @@
 
 from dataclasses import dataclass
 
-from chlorophyll.f18a.code import Address, Code, Instruction, Label
+from chlorophyll.f18a.code import USES_A, USES_B, Address, Code, Instruction, Label
 from chlorophyll.f18a.flow import is_jump, target_of
 from simulator.isa import DATA_DEPTH, Opcode
 
 Literal = int | Address
-
-USES_A = (Opcode.FETCH, Opcode.FETCH_PLUS, Opcode.STORE, Opcode.STORE_PLUS, Opcode.A, Opcode.MULTIPLY_STEP)
-USES_B = (Opcode.FETCH_B, Opcode.STORE_B)
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 
 from chlorophyll.f18a.steps import Body, Do, Step, computed, joins
-from chlorophyll.source import Span
+from chlorophyll.source import NOWHERE, Span
 
 
 def pressure(body: Body) -> int:
@@ -103,9 +103,7 @@ class _Rewriter:
                 if result in self.homes and result in step.after:
                     self.write(body, self.homes[result], result, step.span)
         if body.yields:
-            body.yields = self.pass_on(
-                body, targets, body.yields, steps[-1].span if steps else Step(Do.IF).span
-            )
+            body.yields = self.pass_on(body, targets, body.yields, steps[-1].span if steps else NOWHERE)
 
     def loop(self, outer: Body, step: Step) -> None:
         body = step.blocks[0]

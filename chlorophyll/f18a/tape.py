@@ -35,6 +35,7 @@ class _Tape:
             self.a = value
 
     def nearest(self, value: int, start: int = 0) -> int:
+        """The copy of `value` that is closest to the head, from `start` on if there is one."""
         places = [index for index, cell in enumerate(self.cells) if cell == value]
         return min(places, key=lambda index: (index < start, abs(index + 1 - self.head)))
 
@@ -76,7 +77,7 @@ class _Tape:
 
 
 def operand_moves(state: State, top: tuple[int, ...], a: int, loses_a: bool, keep: Set[int]) -> Moves:
-    """As `operand_shuffles`, for at most two values on top."""
+    """As `operand_shuffles`, for at most two values on top. A carries the second to the first."""
     tape = _Tape(state)
     if a or loses_a or (len(top) == 2 and top[1] != tape.a):
         tape.save_a({*keep, *top, a} - {JUNK})
@@ -122,7 +123,7 @@ def _rebuild(state: State, layout: State, start: int) -> Moves:
         tape.go(at)
         beneath = tape.cells[max(at - 2, 0) : at]
         if not value or value in beneath:
-            tape.insert(value or JUNK, (OVER,) if value and beneath[-1] != value else (DUP,))
+            tape.insert(value, (OVER,) if value and beneath[-1] != value else (DUP,))
         else:
             tape.insert(value, (A,) if value == tape.a else literal(value))
     if layout.a and layout.a != tape.a:
