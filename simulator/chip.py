@@ -10,7 +10,7 @@ from typing import Any
 
 from simulator import fields
 from simulator.errors import Fault, read_text
-from simulator.isa import PORTS, Timing
+from simulator.isa import PORTS, WAKE_PIN, Timing
 
 DEFAULT_CHIP = "ga144"
 SHIPPED = Path(__file__).with_name("chips")
@@ -36,6 +36,7 @@ class Role:
     analog: bool = False
     boot: str | None = None
     bus: str | None = None
+    sees: int | None = None  # the node whose pin 17 this one can read and wait for, having no pins itself
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +72,16 @@ class Chip:
         """The ports to which a stream may be attached."""
         return [port for port in PORTS if self.neighbour(node, port) is None]
 
+    def role(self, node: int) -> Role:
+        return self.special.get(node, Role())
+
+    def wake_port(self, node: int) -> str | None:
+        """The outward port on which a node waits for pin 17: by writing if it is analog, else by reading."""
+        role = self.role(node)
+        if WAKE_PIN not in role.pins and role.sees is None:
+            return None
+        return next((p for p in ("up", "left", "down", "right") if self.neighbour(node, p) is None), None)
+
     def read_node(self, name: object, place: str) -> int:
         """The node that a file names, by number or as a key."""
         text = str(name)
@@ -98,6 +109,9 @@ class Chip:
         )
         for key, role in fields.mapping(table.get("nodes", {}), f"{place}: nodes").items():
             chip.special[chip.read_node(key, f"{place}: nodes")] = _read_role(role, f"{place}: nodes.{key}")
+        for node, role in chip.special.items():
+            if role.sees is not None and (role.pins or WAKE_PIN not in chip.role(role.sees).pins):
+                raise Fault(f"{place}: nodes.{node}.sees: this node must have no pins, and that one pin 17")
         return chip
 
 
@@ -117,7 +131,8 @@ def load_chip(name_or_path: str | Path = DEFAULT_CHIP) -> Chip:
 
 
 def _given(table: dict[str, Any]) -> dict[str, Any]:
-    return {key: list(item) if isinstance(item, tuple) else item for key, item in table.items() if item}
+    given = {key: item for key, item in table.items() if item or type(item) is int}  # 0 names a node
+    return {key: list(item) if isinstance(item, tuple) else item for key, item in given.items()}
 
 
 def _read_timing(value: object, place: str) -> Timing:
@@ -147,4 +162,5 @@ def _read_role(value: object, place: str) -> Role:
     for key, kinds in ("boot", ("async", "sync", "spi", "serdes")), ("bus", ("data", "address")):
         if key in table:
             fields.choice(table[key], f"{place}.{key}", kinds)
-    return Role(pins, table.get("analog", False), table.get("boot"), table.get("bus"))
+    sees = fields.integer(table["sees"], f"{place}.sees", 0, MAX_SIDE * 100 - 1) if "sees" in table else None
+    return Role(pins, table.get("analog", False), table.get("boot"), table.get("bus"), sees)

@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from simulator.disassembler import disassemble
-from simulator.errors import Fault
+from simulator.errors import Fault, read_text
 from simulator.image import Image, load_image
 from simulator.limits import MAX_STEPS
+from simulator.pins import nanoseconds, parse_pins, show_pins
 from simulator.result import Result, RunFault
 from simulator.rom import Rom, load_rom
 from simulator.words import read_words
@@ -25,14 +26,16 @@ PRINTED_AT_ONCE = 1 << 16
 def add_run_options(parser: argparse.ArgumentParser) -> None:
     """The options that `run_and_print` reads."""
     parser.add_argument("--input", metavar="FILE", help="the input words (default: standard input)")
+    parser.add_argument("--pins", metavar="FILE", help="drive pins, by lines of the form NS NODE PIN LEVEL")
+    parser.add_argument("--pin-log", metavar="FILE", help="write what the chip drives, in the same form")
+    parser.add_argument("--until", metavar="NS", type=nanoseconds, help="stop at this simulated time")
     parser.add_argument("--stats", metavar="FILE", help="write time and energy, also for each core, as JSON")
     parser.add_argument("--state", metavar="FILE", help="write each core's final registers and RAM as JSON")
     parser.add_argument(
         "--max-steps",
         metavar="N",
         type=positive_integer,
-        default=MAX_STEPS,
-        help=f"give up after N opcodes over all cores (default: {MAX_STEPS:_})",
+        help=f"give up after N opcodes over all cores (default: {MAX_STEPS:_}, or never with --until)",
     )
 
 
@@ -44,12 +47,15 @@ def positive_integer(text: str) -> int:
 
 def run_and_print(image: Image, options: argparse.Namespace, rom: Rom | None = None) -> None:
     """Prints the output and writes the files asked for, even when it then raises the run's Fault."""
+    pins = parse_pins(read_text(options.pins), image.chip, options.pins) if options.pins else []
     words = read_words(options.input) if image.input or options.input else []
     from simulator.run import simulate  # Numba is slow to import, so bad files are refused first
 
     atexit.register(gc.freeze)  # collecting Numba's objects at exit would take a quarter of a short run
     try:
-        result = simulate(image, words, rom=rom, max_steps=options.max_steps)
+        result = simulate(
+            image, words, pins=pins, until_ns=options.until, rom=rom, max_steps=options.max_steps
+        )
     except RunFault as fault:
         _show(fault.result, options)
         raise
@@ -93,6 +99,8 @@ def _print(text: str) -> None:
 
 def _show(result: Result, options: argparse.Namespace) -> None:
     print_words(result.output)
+    if options.pin_log:
+        _write(options.pin_log, show_pins(result.pins))
     if options.stats:
         _write_json(options.stats, _stats(result))
     if options.state:
@@ -111,7 +119,11 @@ def _stats(result: Result) -> dict[str, Any]:
 
 
 def _write_json(path: str, value: object) -> None:
+    _write(path, json.dumps(value) + "\n")
+
+
+def _write(path: str, text: str) -> None:
     try:
-        Path(path).write_text(json.dumps(value) + "\n")
+        Path(path).write_text(text)
     except OSError as error:
         raise Fault(f"{path}: {error.strerror}") from None

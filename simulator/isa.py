@@ -98,6 +98,9 @@ EXTENDED = 0x200  # P9: `+` uses and latches the carry
 P_MASK = 0x3FF
 B_MASK = 0x1FF
 IO_AT_RESET = 0x15555
+WAKE_PIN = 17
+WAKE_ON_LOW = 0x800  # in `io`
+DAC_MASK, DAC_XOR = 0x1FF, 0x155  # where `io` holds an analog node's level, and how
 
 SLOT_XOR = 0x15555
 FIELD_MASKS = (0x3FF, 0xFF, 0x7)  # by slot: the bits of the word that hold a branch target

@@ -2,3 +2,5 @@
 
 MAX_STEPS = 2_000_000_000  # opcodes over all cores, unless the user asks for more
 MAX_OUTPUT = 10_000_000  # words, which are held in memory
+MAX_PIN_WRITES = 1_000_000  # writes to `io` that change a pin, which are held in memory too
+MAX_NS = 10**13  # the latest time that the user may name, well within the 62 bits of a clock

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from simulator.errors import Fault
+from simulator.pins import PinChange
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,7 @@ class Wait:
 
     ports: list[str]
     writing: bool
+    for_pin: bool  # a change of its pin would let it go on
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +38,7 @@ class CoreResult:
     busy_ns: float  # running time at typical speed
     pj: float
     state: State
-    wait: Wait | None  # None only after a fault
+    wait: Wait | None  # None only if the run was cut short
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +48,7 @@ class Result:
     end_ns: float  # when the last core stopped
     pj: float  # the whole chip's energy until then, by the model in its description
     nodes: dict[int, CoreResult]
+    pins: list[PinChange]  # what the chip drove, in time order
 
     @property
     def opcodes(self) -> int:

@@ -11,10 +11,11 @@ import numpy as np
 from simulator.engine.boot import boot
 from simulator.engine.readout import describe_fault, read_result
 from simulator.engine.scheduler import advance
-from simulator.engine.state import NEVER, TIMES, Array, Machine, Status
+from simulator.engine.state import NEVER, TIMES, Array, Machine, Status, ticks
 from simulator.image import Image
 from simulator.isa import signed
-from simulator.limits import MAX_OUTPUT, MAX_STEPS
+from simulator.limits import MAX_OUTPUT, MAX_PIN_WRITES, MAX_STEPS
+from simulator.pins import PinChange
 from simulator.result import Result, RunFault
 from simulator.rom import Rom
 from simulator.stall import find_stall
@@ -26,51 +27,65 @@ def simulate(
     image: Image,
     words: Sequence[int] = (),
     *,
+    pins: Sequence[PinChange] = (),
+    until_ns: float | None = None,
     seed: int | None = None,
     rom: Rom | None = None,
-    max_steps: int = MAX_STEPS,
+    max_steps: int | None = None,
 ) -> Result:
-    """Runs until every core is asleep, or raises RunFault.
+    """Runs until every core is asleep and `pins` are all played, or until `until_ns`, or raises RunFault.
 
     What the image leaves unset is zero. With a seed it is junk instead, and each core runs at its
-    own speed, between half and twice the typical one.
+    own speed, between half and twice the typical one. Without `max_steps`, the limit is MAX_STEPS
+    unless `until_ns` already bounds the run.
     """
-    machine = boot(image, words, rom, seed, output_room=LONGEST_STRETCH + 1)
-    output, output_clock = _run(machine, image, max_steps)
-    result = read_result(machine, image, output, output_clock)
-    if fault := _find_fault(machine, image, result, max_steps):
+    machine = boot(image, words, pins, rom, seed, output_room=LONGEST_STRETCH + 1)
+    until = NEVER if until_ns is None else ticks(until_ns)
+    if max_steps is None:
+        max_steps = MAX_STEPS if until_ns is None else NEVER
+    sent, writes = _run(machine, image, until, max_steps)
+    last = min(_fault_clocks(machine.cores, until).min(initial=NEVER), until - 1)
+    output, clocks = sent[:, sent[1] <= last]
+    signed_output: Array = signed(output)
+    writes = writes[writes["clock"] <= last]
+    result = read_result(machine, image, signed_output.tolist(), int(clocks.max(initial=0)), writes, until)
+    if fault := _find_fault(machine, image, result, until, max_steps, len(writes)):
         raise RunFault(fault, result)
     return result
 
 
-def _run(machine: Machine, image: Image, max_steps: int) -> tuple[list[int], int]:
-    """The output up to the first fault, and when its last word was offered."""
-    cores, stretches = machine.cores, [np.zeros((2, 0), np.int64)]
+def _run(machine: Machine, image: Image, until: int, max_steps: int) -> tuple[Array, Array]:
+    """The output words above the clocks at which they were offered, and the writes that changed pins."""
+    cores, host = machine.cores, machine.host[0]
+    sent, writes = [np.zeros((2, 0), np.int64)], [machine.writes[:0]]
     fastest = min(getattr(image.chip.timing, name) for name in TIMES) * int(cores["pace"].min(initial=NEVER))
-    steps = written = 0
-    while steps <= max_steps and written <= MAX_OUTPUT:
-        now = int(cores["clock"][cores["status"] < Status.ASLEEP.value].min(initial=NEVER))
-        if now == NEVER or now > _fault_clocks(cores).min():
+    steps = written = logged = 0
+    while steps <= max_steps and written <= MAX_OUTPUT and logged <= MAX_PIN_WRITES:
+        next_change = machine.changes["clock"][host["changed"]]
+        now = int(cores["clock"][cores["status"] < Status.ASLEEP.value].min(initial=next_change))
+        if now >= until or now > _fault_clocks(cores, until).min():
             break
         # Stretches shrink near the step limit, so that a run passes it only a little.
-        stretch = min(max((max_steps - steps) // len(cores), SHORTEST_STRETCH), LONGEST_STRETCH)
-        advance(machine, now + stretch * fastest)
-        count = int(machine.host["written"][0])
-        if count:
-            stretches.append(np.stack([machine.output[:count], machine.output_clocks[:count]]))
-        steps, written = int(cores["steps"].sum()), written + count
-    output, clocks = np.concatenate(stretches, axis=1)
-    in_time = clocks <= _fault_clocks(cores).min(initial=NEVER)
-    signed_output: Array = signed(output[in_time])
-    return signed_output.tolist(), int(clocks[in_time].max(initial=0))
+        reach = min(now + max((max_steps - steps) // len(cores), SHORTEST_STRETCH) * fastest, until)
+        advance(machine, min(now + LONGEST_STRETCH * fastest, reach), reach)
+        if count := int(host["written"]):
+            sent.append(np.stack([machine.output[:count], machine.output_clocks[:count]]))
+        if host["logged"]:
+            writes.append(machine.writes[: host["logged"]].copy())
+        steps, written, logged = int(cores["steps"].sum()), written + count, logged + int(host["logged"])
+    return np.concatenate(sent, axis=1), np.concatenate(writes)
 
 
-def _fault_clocks(cores: Array) -> Array:
-    return np.where(cores["status"] > Status.ASLEEP.value, cores["clock"], NEVER)
+def _fault_clocks(cores: Array, until: int) -> Array:
+    """A core that ran ahead to a fault after the end of the run has none."""
+    faulty = (cores["status"] > Status.ASLEEP.value) & (cores["clock"] < until)
+    return np.where(faulty, cores["clock"], NEVER)
 
 
-def _find_fault(machine: Machine, image: Image, result: Result, max_steps: int) -> str | None:
-    clocks = _fault_clocks(machine.cores)
+def _find_fault(
+    machine: Machine, image: Image, result: Result, until: int, max_steps: int, writes: int
+) -> str | None:
+    clocks = _fault_clocks(machine.cores, until)
     if clocks.min(initial=NEVER) != NEVER:
         first = clocks.argmin()
         return describe_fault(machine.cores[first], list(result.nodes)[first], image)
@@ -78,8 +93,15 @@ def _find_fault(machine: Machine, image: Image, result: Result, max_steps: int) 
         name, core = max(result.nodes.items(), key=lambda item: item[1].opcodes)
         return (
             f"the run passed its limit of {max_steps:,} opcodes; the busiest core is {name}, now at "
-            f"P={core.state.p:#05x}. If the program should run this long, raise --max-steps"
+            f"P={core.state.p:#05x}. If the program should run this long, raise --max-steps or give --until"
         )
     if len(result.output) > MAX_OUTPUT:
         return f"the run passed its limit of {MAX_OUTPUT:,} output words"
+    if writes > MAX_PIN_WRITES:
+        return (
+            f"the run passed its limit of {MAX_PIN_WRITES:,} writes that change pins, at "
+            f"{result.pins[-1].ns:,.0f} ns; stop it sooner with --until"
+        )
+    if (machine.cores["clock"] >= until).any():
+        return None
     return find_stall(image, result.nodes)

@@ -1,7 +1,7 @@
 """Tells a stall from an end, once every core is asleep.
 
 A core has ended if its image lets it rest where it is, or if it is starved: it waits for input that
-has run out, or on a starved core. Any other has stalled.
+has run out, for a pin that will not change again, or on a starved core. Any other has stalled.
 """
 
 from collections import defaultdict
@@ -46,17 +46,18 @@ def _awaited(image: Image, name: int, core: CoreResult) -> list[int]:
     return [other for other in neighbours if other is not None and other in image.nodes]
 
 
+def _waits_for_outside(image: Image, name: int, core: CoreResult) -> bool:
+    wait = core.wait
+    assert wait
+    return wait.for_pin or (not wait.writing and image.input in [Stream(name, port) for port in wait.ports])
+
+
 def _starved(image: Image, cores: dict[int, CoreResult], awaited: dict[int, list[int]]) -> set[int]:
-    if not image.input or image.input.node not in cores:
-        return set()
-    wait = cores[image.input.node].wait
-    if not wait or wait.writing or image.input.port not in wait.ports:
-        return set()
     waiters = defaultdict(list)
     for name, others in awaited.items():
         for other in others:
             waiters[other].append(name)
-    starved, pending = set(), [image.input.node]
+    starved, pending = set(), [name for name, core in cores.items() if _waits_for_outside(image, name, core)]
     while pending:
         if (name := pending.pop()) not in starved:
             starved.add(name)

@@ -13,9 +13,11 @@ from simulator.engine.state import (
     TIMES,
     TYPICAL_PACE,
     UNPROGRAMMED,
+    WRITE,
     Core,
     Machine,
 )
+from simulator.engine.wiring import wire_pins
 from simulator.image import Image, Node
 from simulator.isa import (
     DATA_DEPTH,
@@ -28,10 +30,20 @@ from simulator.isa import (
     RETURN_DEPTH,
     WORD_BITS,
 )
+from simulator.pins import PinChange
 from simulator.rom import Rom
 
+WRITES_AT_ONCE = 1 << 12
 
-def boot(image: Image, words: Sequence[int], rom: Rom | None, seed: int | None, output_room: int) -> Machine:
+
+def boot(
+    image: Image,
+    words: Sequence[int],
+    pins: Sequence[PinChange],
+    rom: Rom | None,
+    seed: int | None,
+    output_room: int,
+) -> Machine:
     names = sorted(image.nodes)
     indices: dict[int | None, int] = {None: OFF_CHIP, **{name: index for index, name in enumerate(names)}}
     chance = None if seed is None else random.Random(seed)
@@ -46,6 +58,7 @@ def boot(image: Image, words: Sequence[int], rom: Rom | None, seed: int | None, 
     for field, stream in ("input_port", image.input), ("output_port", image.output):
         if stream and stream.node in indices:
             cores[field][indices[stream.node]] = PORTS[stream.port] ^ NO_PORTS
+    pads, changes = wire_pins(image, cores, pins)
     return Machine(
         cores,
         host=np.zeros(1, HOST),
@@ -54,6 +67,9 @@ def boot(image: Image, words: Sequence[int], rom: Rom | None, seed: int | None, 
         input=np.array(words, np.int64) & MASK,
         output=np.zeros(output_room, np.int64),
         output_clocks=np.zeros(output_room, np.int64),
+        pads=pads,
+        changes=changes,
+        writes=np.zeros(WRITES_AT_ONCE, WRITE),
     )
 
 
@@ -64,7 +80,8 @@ def _load(core: Core, node: Node, chance: random.Random | None) -> None:
     core["ram"] = [*node.ram, *unset(RAM_WORDS - len(node.ram))]
     core["t"], core["s"], *core["data"] = *reversed(node.stack), *unset(DATA_DEPTH - len(node.stack))
     core["r"], *core["returns"] = unset(RETURN_DEPTH)
-    core["a"] = unset(1)[0] if node.a is None else node.a
+    core["junk"] = unset(1)[0]
+    core["a"] = core["junk"] if node.a is None else node.a
     core["b"] = IO if node.b is None else node.b
     core["io"] = IO_AT_RESET if node.io is None else node.io
     core["p"], core["carry"], core["settled"] = node.p, unset(1)[0] & 1, True

@@ -244,6 +244,19 @@ def run_core(core: Core, plans: Array) -> None:
 
 
 @inline
+def skip_delay(core: Core, reach: int) -> None:
+    """If a core has paused in an empty `unext` loop, does all turns but the last at once, up to `reach`."""
+    if core.code & (1 << ACTION_BITS) - 1 == Opcode.UNEXT and core.clock < reach:
+        turn = core.unext_ps * core.pace
+        turns = min(core.r, (reach - core.clock - 1) // turn + 1)
+        core.r -= turns
+        core.steps += turns
+        core.unexts += turns
+        core.extra += turns * (core.unext_ps - core.alu_ps)
+        core.clock += turns * turn
+
+
+@inline
 def resume(core: Core, plans: Array, word: int, now: int, duration: int) -> None:
     """Completes the access that a core asked for. It begins at `now` and gives `word` to a reader."""
     core.slept += now - core.clock

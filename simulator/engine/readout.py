@@ -1,16 +1,18 @@
 """Reads figures, states and faults out of the arrays that the inner loops work on."""
 
 from simulator.chip import Chip
-from simulator.engine.state import TYPICAL_PACE, Core, Machine, Status
+from simulator.engine.core import INSTRUCTION
+from simulator.engine.state import TICKS_PER_NS, TYPICAL_PACE, Array, Core, Machine, Status
 from simulator.image import Image
-from simulator.isa import RING, port_names
+from simulator.isa import IO_AT_RESET, RING, port_names
+from simulator.pins import PinChange, written_changes
 from simulator.result import CoreResult, Result, State, Wait
 
-TICKS_PER_NS = 1000 * TYPICAL_PACE
 
-
-def read_result(machine: Machine, image: Image, output: list[int], output_clock: int) -> Result:
-    end_ns = int(machine.cores["clock"].max(initial=0)) / TICKS_PER_NS
+def read_result(
+    machine: Machine, image: Image, output: list[int], output_clock: int, writes: Array, until: int
+) -> Result:
+    end_ns = int(min(machine.cores["clock"].max(initial=0), until)) / TICKS_PER_NS
     names = sorted(image.nodes)
     cores = {
         name: _read_core(core, image.chip, end_ns) for name, core in zip(names, machine.cores, strict=True)
@@ -18,7 +20,7 @@ def read_result(machine: Machine, image: Image, output: list[int], output_clock:
     unused = len(image.chip.nodes) - len(cores)
     pj = sum(core.pj for core in cores.values()) + unused * _asleep_pj(image.chip, end_ns)
     ns = (output_clock + image.chip.timing.port * TYPICAL_PACE) / TICKS_PER_NS if output else 0.0
-    return Result(output, ns, end_ns, round(pj, 6), cores)
+    return Result(output, ns, end_ns, round(pj, 6), cores, _read_pins(image, writes))
 
 
 def describe_fault(core: Core, name: int, image: Image) -> str:
@@ -33,11 +35,34 @@ def describe_fault(core: Core, name: int, image: Image) -> str:
         Status.NO_SUCH_ADDRESS: f"uses address {address:#05x}, which is neither a port nor `io`",
         Status.WRITES_UNPROGRAMMED: f"writes to unprogrammed core {idle}, which would run the word as code",
         Status.TWO_WRITERS: "reads several ports while more than one neighbour is writing",
+        Status.RUNS_JUNK: "is woken by its pin while it executes that port, and would run junk as code",
     }[Status(core["status"])]
     place = (
         f"word {core['origin']:#05x} slot {core['slot']}" if core["code"] else f"fetching {core['p']:#05x}"
     )
     return f"core {name}, {place}, at {core['clock'] / TICKS_PER_NS:.1f} ns: {cause}"
+
+
+def _read_pins(image: Image, writes: Array) -> list[PinChange]:
+    """The image's own settings of `io` count as writes at time 0."""
+    names = sorted(image.nodes)
+    presets = [
+        (0, i, IO_AT_RESET, io) for i, name in enumerate(names) if (io := image.nodes[name].io) is not None
+    ]
+    roles = [image.chip.role(name) for name in names]
+    return [
+        change
+        for clock, index, old, new in presets + writes.tolist()
+        for change in written_changes(clock / TICKS_PER_NS, names[index], roles[index], old, new)
+    ]
+
+
+def _read_wait(core: Core) -> Wait | None:
+    if int(core["status"]) != Status.ASLEEP:
+        return None
+    on_pin = core["ports"] & core["wake_port"] and core["writing"] == core["wakes_writing"]
+    for_pin = bool(on_pin and core["access"] != INSTRUCTION)
+    return Wait(port_names(int(core["address"])), bool(core["writing"]), for_pin)
 
 
 def _asleep_pj(chip: Chip, ns: float) -> float:
@@ -55,9 +80,7 @@ def _read_core(core: Core, chip: Chip, end_ns: float) -> CoreResult:
         return_stack=_unwind(core["returns"].tolist(), int(core["return_top"])),
         ram=core["ram"].tolist(),
     )
-    asleep = int(core["status"]) == Status.ASLEEP
-    wait = Wait(port_names(int(core["address"])), bool(core["writing"])) if asleep else None
-    return CoreResult(opcodes, busy_ns, round(pj, 6), state, wait)
+    return CoreResult(opcodes, busy_ns, round(pj, 6), state, _read_wait(core))
 
 
 def _unwind(ring: list[int], top: int) -> list[int]:

@@ -8,18 +8,30 @@ core runs until it blocks, on a clock of its own.
 What a multiport access or a read of `io` sees does depend on who is waiting at that moment. Such an
 access, and any that meets a sleeping multiport access, waits in `turns`. The earliest there is
 served only when no core can run, so that nothing earlier is still to come, and it takes no notice
-of neighbours that fell asleep at a later time.
+of neighbours that fell asleep at a later time. A wait for a pin takes a turn too, and the user's
+changes to pins are made between the turns, in time order.
 """
 
 from pathlib import Path
 
-from simulator.engine.core import resume, run_core
-from simulator.engine.state import FIRST_PORT, NEVER, NO_CORE, UNPROGRAMMED, Array, Core, Machine, Status
-from simulator.isa import IO, NO_PORTS
+from simulator.engine.core import INSTRUCTION, resume, run_core, skip_delay
+from simulator.engine.pads import drive_from_inside, drive_from_outside, is_woken, rouse, settle, show_levels
+from simulator.engine.state import (
+    FIRST_PORT,
+    NEVER,
+    NO_CORE,
+    NO_PAD,
+    UNPROGRAMMED,
+    Array,
+    Core,
+    Machine,
+    Status,
+)
+from simulator.isa import IO, NO_PORTS, WAKE_PIN
 from simulator.jit import cached, inline
 
 ALL_PORTS = 0xF0
-IO_ECHO = 0x201FF  # bits of `io` that read as the inverse of what was written
+IO_ECHO = 0x201FF  # bits of `io` that read as the inverse of what was written, unless a pin is there
 FIRST_STATUS_BIT = 1 << 16  # then two bits a port: no reader is waiting; a writer is waiting
 
 _ENGINE = Path(__file__).parent
@@ -88,7 +100,7 @@ def serve_at_once(machine: Machine, index: int) -> None:
     """Serves a new access if order cannot matter, or else gives it a turn."""
     cores, core = machine.cores, machine.cores[index]
     ports = core.ports = core.address ^ NO_PORTS
-    if ports & ~ALL_PORTS or ports & ports - 1 or not ports:
+    if ports & (~ALL_PORTS | core.wake_port) or ports & ports - 1 or not ports:
         set_turn(machine.turns, index, core.clock)
         return
     port = (ports < FIRST_PORT) + (ports < FIRST_PORT >> 1) + (ports < FIRST_PORT >> 2)
@@ -110,17 +122,45 @@ def serve_at_once(machine: Machine, index: int) -> None:
 
 
 @inline
-def use_io(cores: Array, index: int) -> int:
-    core = cores[index]
+def follow_pad(machine: Machine, changed: int, now: int) -> None:
+    """Brings a pad's levels up to date, and gives a turn to each core that they wake."""
+    pad = machine.pads[changed]
+    before = pad.levels
+    settle(pad)
+    if (before ^ pad.levels) >> WAKE_PIN & 1:
+        for index in range(len(machine.cores)):
+            if machine.cores[index].pad == changed and rouse(machine, machine.cores[index], now):
+                set_turn(machine.turns, index, now)
+
+
+@inline
+def use_io(machine: Machine, index: int) -> int:
+    cores, core = machine.cores, machine.cores[index]
     if core.writing:
+        changed = drive_from_inside(machine, index)
+        if changed != NO_PAD:
+            follow_pad(machine, changed, core.clock)
         core.io = core.t
-    word = ~core.io & IO_ECHO
+        return core.t
+    word = show_levels(machine, core, ~core.io & IO_ECHO)
     for port in range(4):
         if not came_first(cores, sleeper(cores, core, port, 0), index):
             word |= FIRST_STATUS_BIT >> 2 * port
         if came_first(cores, sleeper(cores, core, port, 1), index):
             word |= FIRST_STATUS_BIT >> 2 * port + 1
     return word
+
+
+@inline
+def use_pin(machine: Machine, core: Core) -> int:
+    """Ends an access that no neighbour answers: with junk if the pin does, or else with -1."""
+    if not is_woken(machine, core):
+        core.status = Status.ASLEEP.value
+    elif core.access == INSTRUCTION:
+        core.status = Status.RUNS_JUNK.value
+    else:
+        return core.junk
+    return -1
 
 
 @inline
@@ -149,32 +189,39 @@ def use_ports(machine: Machine, index: int) -> int:
         elif partner != NO_CORE:  # it ran ahead, and has in truth still to arrive
             cores[partner].status = Status.ASKING.value
             set_turn(machine.turns, partner, cores[partner].clock)
-    if word < 0:
-        core.status = Status.ASLEEP.value
-    return word
+    return word if word >= 0 else use_pin(machine, core)
 
 
 @inline
 def serve_next_turn(machine: Machine) -> None:
     index = take_turn(machine.turns)
     core = machine.cores[index]
-    word = use_io(machine.cores, index) if core.address == IO else use_ports(machine, index)
+    word = use_io(machine, index) if core.address == IO else use_ports(machine, index)
     if word >= 0:
         resume(core, machine.plans, word, core.clock, core.io_ps if core.address == IO else core.port_ps)
         make_ready(machine.cores, machine.host[0], index)
 
 
 @cached(*SOURCES)
-def advance(machine: Machine, horizon: int) -> None:
-    """Runs until every core is asleep, has faulted, or has a clock that has reached `horizon`."""
+def advance(machine: Machine, horizon: int, reach: int) -> None:
+    """Runs until every core is asleep, has faulted, or has a clock that has reached `horizon`.
+
+    It returns sooner if the log of writes is full. A core in a delay loop may go on to `reach`.
+    """
     cores, host = machine.cores, machine.host[0]
-    host.first_ready, host.written = NO_CORE, 0
+    host.first_ready, host.written, host.logged = NO_CORE, 0, 0
     for index in range(len(cores)):
         if cores[index].status == Status.READY:
             make_ready(cores, host, index)
-    while host.first_ready != NO_CORE or machine.turns[1] < horizon:
+    while True:
         if host.first_ready == NO_CORE:
-            serve_next_turn(machine)
+            change = machine.changes[host.changed].clock
+            if min(change, machine.turns[1]) >= horizon or host.logged == len(machine.writes):
+                return
+            if change <= machine.turns[1]:
+                follow_pad(machine, drive_from_outside(machine), change)
+            else:
+                serve_next_turn(machine)
             continue
         index = host.first_ready
         core = cores[index]
@@ -183,3 +230,5 @@ def advance(machine: Machine, horizon: int) -> None:
             run_core(core, machine.plans)
             if core.status == Status.ASKING:
                 serve_at_once(machine, index)
+            elif core.status == Status.READY:
+                skip_delay(core, reach)

@@ -10,17 +10,26 @@ from simulator.isa import NO_PORTS, PORTS, RAM_WORDS, RING
 # Ports are numbered in the order of PORTS. Port n is bit FIRST_PORT >> n of a set of ports.
 FIRST_PORT = PORTS["right"] ^ NO_PORTS
 OFF_CHIP, UNPROGRAMMED = -1, -2  # in place of a neighbour's index
-NO_CORE = -1
+NO_CORE = NO_PAD = -1
 NEVER = 2**62
 
 # Clocks count ticks. A core's `pace` is how many it takes for each picosecond of typical time.
 TYPICAL_PACE = 64
+TICKS_PER_NS = 1000 * TYPICAL_PACE
+
+
+def ticks(ns: float) -> int:
+    return round(ns * TICKS_PER_NS)
+
+
+def _record(*names: str) -> np.dtype[Any]:
+    return np.dtype([(name, np.int64) for name in names], align=True)
 
 
 class Status(IntEnum):
     READY = 0
     ASKING = 1  # at a port or `io`, and not yet served
-    ASLEEP = 2  # waiting on its ports for a neighbour
+    ASLEEP = 2  # waiting on its ports for a neighbour or a pin
     # The rest are faults, after which the core never runs again.
     UNSETTLED = 3
     EXTENDED_MULTIPLY = 4
@@ -29,6 +38,7 @@ class Status(IntEnum):
     NO_SUCH_ADDRESS = 7
     WRITES_UNPROGRAMMED = 8
     TWO_WRITERS = 9
+    RUNS_JUNK = 10
 
 
 TIMES = ("alu", "memory", "branch", "unext", "io", "port")
@@ -45,6 +55,8 @@ _FIELDS = (
     "next_ready",
     *("input_port", "output_port", "has_rom"),
     *(f"{name}_ps" for name in TIMES),
+    *("pad", "owns_pad", "seen_pins", "output_bits"),  # the last two are bits of `io`
+    *("wake_port", "wakes_writing", "junk"),  # how it waits for its pin, and what it then reads
 )
 CORE = np.dtype(
     [
@@ -58,7 +70,10 @@ CORE = np.dtype(
     ],
     align=True,
 )
-HOST = np.dtype([(name, np.int64) for name in ("first_ready", "read", "written")], align=True)
+HOST = _record("first_ready", "read", "written", "changed", "logged")
+PAD = _record("io", "held", "outside", "levels")  # `held` are the pins that the outside drives, to `outside`
+CHANGE = _record("clock", "pad", "pin", "held", "high")  # made from outside; `pin` is its bit
+WRITE = _record("clock", "core", "old", "new")  # to `io`
 
 Core: TypeAlias = Any  # one CORE record; under Numba its fields are attributes
 Array: TypeAlias = Any
@@ -72,3 +87,6 @@ class Machine(NamedTuple):
     input: Array
     output: Array
     output_clocks: Array  # when each word of `output` was offered
+    pads: Array  # of PAD
+    changes: Array  # of CHANGE, in time order; the last is at NEVER
+    writes: Array  # of WRITE

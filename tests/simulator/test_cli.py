@@ -84,3 +84,14 @@ def test_a_reader_that_leaves_early_is_no_fault(tmp_path):
     with subprocess.Popen(command, **pipes) as process:
         process.stdout.close()
         assert (process.communicate(b"1 2 3")[1], process.returncode) == (b"", 0)
+
+
+def test_pins_in_and_out(chlorsim, tmp_path):
+    text = "node 708 /a ---u\n: loop @ @p !b\n, 3\n@p !b\n, 2\nloop ;"  # pulses pin 1 while pin 17 is high
+    (tmp_path / "in").write_text("1000 708 17 1\n")
+    assert chlorsim(text, ".", "--pins", "in", "--pin-log", "log", "--until", "1030") == (0, "", "")
+    assert (tmp_path / "log").read_text() == "1010.000 708 17 z\n1010.000 708 1 1\n1023.100 708 1 0\n"
+    (tmp_path / "in").write_text("\n1000 708 17 2\n")
+    assert chlorsim(text, ".", "--pins", "in") == (1, "", "error: in:2: '2' is not a level: give 0, 1 or z\n")
+    with pytest.raises(SystemExit, match="2"):
+        chlorsim(text, ".", "--until", "-1")
