@@ -16,7 +16,7 @@ from simulator.pins import PinChange
 from simulator.run import simulate
 from tests.f18a import bench
 from tests.f18a.bench import endless, node_of
-from tests.f18a.random_cores import STREAM, random_core, random_input
+from tests.f18a.random_cores import random_core, random_input
 
 NODE = 708  # pins 17 and 1; it waits for pin 17 on `up`
 LOW, HIGH = signed(0x20000), signed(0x30000)
@@ -116,7 +116,7 @@ def test_delays_disturb_no_value():
     fitted = 0
     for seed in range(40):
         block, words = random_core(seed, 10), random_input(seed)
-        core = compile_core(with_delays(block, random.Random(seed)), STREAM, "size")
+        core = compile_core(with_delays(block, random.Random(seed)), "right", "size")
         if len(core.ram) <= RAM_WORDS:
             fitted += 1
             assert bench.run(replace(node_of(core), rest=None), words).output == bench.expected(
