@@ -116,15 +116,16 @@ class _Orderer:
             assert isinstance(entry.step, Delivery)
             entry.step.hops.append((before, node))
             entry.nodes.append(node)
+            if node not in needs and not self.routing.loads[node].units:
+                passing[node] = entry
+                continue
+            holders[node] = entry
             if node in needs:
-                holders[node] = entry
                 user = self.items[needs[node]] if needs[node] < len(self.items) else None
                 entry.users.append((node, user))
                 if user:
                     entry.precedes(user)
                     user.takes.append(node)
-            else:
-                passing[node] = entry
 
     def protect_delays(self) -> None:
         """A node with pins takes a value only when it needs it, so it never waits for one mid-signal."""
