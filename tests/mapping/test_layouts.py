@@ -14,7 +14,7 @@ from chlorophyll.tune.schedule import Schedule
 from simulator.chip import Chip, load_chip
 from simulator.run import simulate
 from tests.mapping.building import assert_agrees, compiled, roles
-from tests.random_programs import random_input, random_program
+from tools.fuzzing.programs import random_input, random_program
 
 PROGRAMS = Path(__file__).parents[2] / "programs"
 STAGES = "".join(f"x = x * x + {k};" for k in range(3, 19))

@@ -8,7 +8,7 @@ from chlorophyll.ir.interpreter import interpret
 from chlorophyll.opt import STEPS
 from chlorophyll.tune.schedule import Schedule
 from tests.opt.guards import guarded
-from tests.random_programs import random_input
+from tools.fuzzing.programs import random_input
 
 
 def parse(text):

@@ -4,7 +4,7 @@ import pytest
 
 from chlorophyll.ir import Kind
 from tests.opt.compiling import kinds, main, optimised
-from tests.random_programs import COMPARISONS, TYPES
+from tools.fuzzing.programs import COMPARISONS, TYPES
 
 PAIRS = [[a, b, *range(300)] for a in (-3, 0, 1, 4, 9) for b in (-3, 0, 1, 5, 9)]
 EDGES = [[131069, 131071], [-131072, -131070], [131071, -131072], [131071, 131071], [-131072, -131072]]

@@ -11,7 +11,7 @@ from chlorophyll.opt.words import lower_to_words
 from chlorophyll.tune.schedule import Schedule
 from tests.opt.compiling import optimised, parse
 from tests.opt.guards import guarded
-from tests.random_programs import random_input, random_program
+from tools.fuzzing.programs import random_input, random_program
 
 PROGRAMS = sorted((Path(__file__).parents[2] / "programs").glob("*.cl"))
 

@@ -9,9 +9,9 @@ from chlorophyll.mapping.streamed import map_streamed
 from chlorophyll.mapping.streamed.mapper import CAREFUL, CERTAIN, map_within
 from chlorophyll.opt.stack import deep_stack
 from simulator.words import read_words
-from tests.random_programs import random_input, random_program
 from tests.streamed.random_words import random_words_program
 from tests.streamed.running import GA144, check, run, words_of
+from tools.fuzzing.programs import random_input, random_program
 
 PROGRAMS = Path(__file__).parents[2] / "programs"
 

@@ -5,28 +5,31 @@ loop's counter. A program reads some dozens of words at most, usually, and print
 """
 
 import random
+from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass, field
 
-INTEGERS = {
-    "int": 18,
-    "unsigned": 18,
-    "int8_t": 8,
-    "uint8_t": 8,
-    "int16_t": 16,
-    "uint16_t": 16,
-    "int32_t": 32,
-    "uint32_t": 32,
-    "bool": 1,
-}
-TYPES = ["int"] * 5 + list(INTEGERS)
+SIZED = ["int8_t", "uint8_t", "int16_t", "uint16_t", "int32_t", "uint32_t", "bool"]
+TYPES = ["int"] * 6 + ["unsigned", *SIZED]
 NUMBERS = [0, 1, 1, 2, 3, 4, 5, 7, 8, 10, 15, 16, 100, 127, 128, 255, 256, 1000, 32767, 65535, 65536, 131071]
 WIDE_NUMBERS = ["0x20000", "0x3FFFF", "262144", "0x7FFFFFFF", "0x80000000", "0xFFFFFFFF", "0xEDB88320", "3u"]
 COMPARISONS = ["<", "<=", ">", ">=", "==", "!="]
 MOST_TURNS = 200  # of any statement, in one call of its function
 
+Forms = list[tuple[float, Callable[[], str]]]  # ways to write something, each with its weight
+
+
+@dataclass(frozen=True)
+class Shape:
+    statements: int = 7  # at most, in `main`
+    depth: int = 3
+    functions: int = 3  # at most
+    array_sizes: tuple[int, ...] = (2, 3, 4, 4, 4, 8, 16, 70)
+    endless: bool = False  # whether `main` goes round until the input ends
+
 
 def random_program(seed: int) -> str:
-    return _Writer(random.Random(seed)).program()
+    return Writer(seed, Shape()).program()
 
 
 def random_input(seed: int, length: int = 120) -> list[int]:
@@ -40,7 +43,7 @@ def random_input(seed: int, length: int = 120) -> list[int]:
 
 
 @dataclass
-class _Scope:
+class Scope:
     variables: list[str] = field(default_factory=list)
     fixed: list[str] = field(default_factory=list)
     counters: dict[str, int] = field(default_factory=dict)  # each lies in 0 .. its number
@@ -50,73 +53,85 @@ class _Scope:
     in_loop: bool = False
     in_function: bool = False
 
-    def inner(self):
-        copies = {name: value.copy() for name, value in vars(self).items() if isinstance(value, list | dict)}
-        return _Scope(**{**vars(self), **copies})
+    def inner(self) -> "Scope":
+        return deepcopy(self)
 
 
-class _Writer:
-    def __init__(self, dice):
-        self.dice, self.pick = dice, dice.choice
+class Writer:
+    types, word, unsigned = TYPES, "int", "unsigned"
+
+    def __init__(self, seed: int, shape: Shape) -> None:
+        self.dice, self.shape = random.Random(seed), shape
+        self.pick = self.dice.choice
         self.names = 0
-        self.fixed_type = f"fix{dice.randint(2, 12)}_t"
-        self.functions = {}  # name -> number of scalar parameters, size of the array parameter, turns
+        self.fixed_type = f"fix{self.dice.randint(2, 12)}_t"
+        self.functions: dict[str, tuple[int, int, int]] = {}  # scalar parameters, array size, turns
         self.turns = 1  # the most in the function being written
 
-    def chance(self, probability):
+    def chance(self, probability: float) -> bool:
         return self.dice.random() < probability
 
-    def name(self, prefix):
+    def name(self, prefix: str) -> str:
         self.names += 1
         return f"{prefix}{self.names}"
 
-    def program(self):
-        scope = _Scope()
+    def program(self) -> str:
+        scope = Scope()
         lines = [self.array(scope) for _ in range(self.dice.randint(0, 3))]
         for _ in range(self.dice.randint(1, 2)):
             scope.variables.append(self.name("g"))
-            lines.append(f"{self.pick(TYPES)} {scope.variables[-1]} = {self.number()};")
-        lines += [self.function(scope.inner()) for _ in range(self.dice.randint(0, 3))]
+            lines.append(f"{self.declared()} {scope.variables[-1]} = {self.number()};")
+        lines += [self.function(scope.inner()) for _ in range(self.dice.randint(0, self.shape.functions))]
         body = [self.variable(scope, "in()") for _ in range(3)]
-        body += [self.statement(scope, 3) for _ in range(self.dice.randint(3, 7))]
+        length = self.dice.randint(self.shape.statements // 2, self.shape.statements)
+        body += [self.statement(scope, self.shape.depth) for _ in range(length)]
         body += [f"out({name}); out((int32_t){name} >> 16);" for name in scope.variables]
         body += [f"out({name});" for name in scope.fixed]
         body += [f"out({name}[{self.index(scope, size)}]);" for name, size in scope.arrays.items()]
+        body = [f"for (;;) {_braces(body)}"] if self.shape.endless else body
         return "\n".join([*lines, f"void main() {_braces(body)}", ""])
 
-    def function(self, scope):
+    def function(self, scope: Scope) -> str:
         name, self.turns, scope.in_function = self.name("f"), 1, True
         scalars = [self.name("p") for _ in range(self.dice.randint(1, 3))]
         scope.variables += scalars
-        params = [f"{self.pick(TYPES)} {param}" for param in scalars]
+        params = [f"{self.declared()} {param}" for param in scalars]
         size = self.pick([0, 0, 4])
         if size:
             scope.arrays["row"] = size
-            params.append(f"int row[{size}]")
-        body = [self.statement(scope, 2) for _ in range(self.dice.randint(0, 3))]
+            params.append(f"{self.word} row[{size}]")
+        body = [self.statement(scope, self.shape.depth - 1) for _ in range(self.dice.randint(0, 3))]
         body.append(f"return {self.expression(scope)};")
         self.functions[name] = len(scalars), size, self.turns
-        return f"{self.pick(TYPES)} {name}({', '.join(params)}) {_braces(body)}"
+        return f"{self.pick(self.types)} {name}({', '.join(params)}) {_braces(body)}"
 
-    def array(self, scope):
-        size, constant = self.pick([2, 3, 4, 4, 4, 8, 16, 70]), self.chance(0.25)
+    def array(self, scope: Scope) -> str:
+        size, constant = self.pick(self.shape.array_sizes), self.chance(0.25)
         name = self.name("quad" if size == 4 and not constant else "a")
         (scope.tables if constant else scope.arrays)[name] = size
         items = [self.number() for _ in range(self.dice.randint(constant, min(size, 8)))]
-        type = "int" if name.startswith("quad") else self.pick(TYPES)
-        start = f" = {{{', '.join(items)}}}" if items else ""
-        return f"{'const ' * constant}{type} {name}[{size}]{start};"
+        type = self.word if name.startswith("quad") else self.pick(self.types)
+        return "const " * constant + self.declare_array(type, name, size, items)
 
-    def variable(self, scope, start):
+    def declare_array(self, type: str, name: str, size: int, items: list[str]) -> str:
+        return f"{type} {name}[{size}]" + (f" = {{{', '.join(items)}}};" if items else ";")
+
+    def declared(self) -> str:
+        return self.pick(self.types)
+
+    def operator(self) -> str:
+        return self.pick("++--*&|^")
+
+    def variable(self, scope: Scope, start: str) -> str:
         scope.variables.append(self.name("v"))
-        return f"{self.pick(TYPES)} {scope.variables[-1]}{f' = {start}' if start else ''};"
+        return f"{self.declared()} {scope.variables[-1]}{f' = {start}' if start else ''};"
 
-    def number(self):
+    def number(self) -> str:
         if self.chance(0.08):
             return self.pick(WIDE_NUMBERS)
         return f"(-{self.pick(NUMBERS)})" if self.chance(0.2) else str(self.pick(NUMBERS))
 
-    def index(self, scope, size):
+    def index(self, scope: Scope, size: int) -> str:
         if counters := [(name, most) for name, most in scope.counters.items() if most < size]:
             name, most = self.pick(counters)
             scale = self.dice.randint(1, (size - 1) // max(most, 1))
@@ -126,49 +141,53 @@ class _Writer:
         if self.chance(0.6):
             return str(self.dice.randrange(size))
         wild = self.expression(scope, 1)
-        return f"(unsigned){wild} % {size}" if size & size - 1 else f"{wild} & {size - 1}"
+        return f"({self.unsigned}){wild} % {size}" if size & size - 1 else f"{wild} & {size - 1}"
 
-    def place(self, scope, arrays):
+    def place(self, scope: Scope, arrays: dict[str, int]) -> str:
         if arrays and self.chance(0.3):
             name = self.pick(list(arrays))
             return f"{name}[{self.index(scope, arrays[name])}]"
         return self.pick(scope.variables)
 
-    def leaf(self, scope):
+    def leaf(self, scope: Scope) -> str:
         if self.chance(0.25):
             return self.number()
         if scope.counters and self.chance(0.3):
             return self.pick(list(scope.counters))
         return self.place(scope, scope.arrays | scope.tables)
 
-    def expression(self, scope, depth=2):
+    def expression(self, scope: Scope, depth: int = 2) -> str:
         if depth == 0 or self.chance(0.15):
             return self.leaf(scope)
         x, y = self.expression(scope, depth - 1), self.expression(scope, depth - 1)
-        forms = [
-            (10, lambda: f"({x} {self.pick('++--*&|^')} {y})"),
+        forms: Forms = [
+            (10, lambda: f"({x} {self.operator()} {y})"),
             (1, lambda: f"({x} {self.pick('/%')} {self.pick([f'({y} | 1)', 2, 3, 8, 10, -7, 1000])})"),
             (3, lambda: f"({x} {self.pick(['<<', '>>'])} {self.pick([f'({y} & 15)', 1, 2, 3, 8, 15, 17])})"),
             (1, lambda: f"(({self.pick(['int32_t', 'uint32_t'])}){x} * {y} >> {self.dice.randrange(32)})"),
             (1, lambda: f"({self.pick('-~!')}{x})"),
-            (2, lambda: f"(({self.pick(TYPES)}){x})"),
+            (2, lambda: f"(({self.pick(self.types)}){x})"),
             (2, lambda: self.condition(scope, depth - 1)),
             (1, lambda: f"({self.condition(scope, depth - 1)} ? {x} : {y})"),
             (1, lambda: self.extreme(scope)),
-            (2, lambda: self.call(scope, depth - 1) or x),
+        ]
+        return self.one_of(forms + self.effects(scope, depth - 1, x))
+
+    def effects(self, scope: Scope, depth: int, otherwise: str) -> Forms:
+        return [
+            (2, lambda: self.call(scope, depth) or otherwise),
             (0.5, lambda: self.pick(["{}++", "--{}"]).join("()").format(self.pick(scope.variables))),
             (0.5, lambda: f"((int){self.fraction(scope, 1)})" if scope.fixed else "in()"),
         ]
-        return self.one_of(forms)
 
-    def one_of(self, forms):
+    def one_of(self, forms: Forms) -> str:
         return self.dice.choices([form for _, form in forms], [weight for weight, _ in forms])[0]()
 
-    def extreme(self, scope):
+    def extreme(self, scope: Scope) -> str:
         x, y = self.pick(scope.variables), self.pick([*scope.variables, self.number()])
         return self.pick([f"({x} > {y} ? {x} : {y})", f"({x} <= {y} ? {x} : {y})", f"({x} < 0 ? -{x} : {x})"])
 
-    def condition(self, scope, depth=1):
+    def condition(self, scope: Scope, depth: int = 1) -> str:
         if depth and self.chance(0.35):
             left, right = self.condition(scope, depth - 1), self.condition(scope, depth - 1)
             return f"({self.pick(['', '', '!'])}{left} {self.pick(['&&', '||'])} {right})"
@@ -177,7 +196,7 @@ class _Writer:
         right = self.pick(["0", self.leaf(scope), self.leaf(scope)])
         return f"({self.expression(scope, depth)} {self.pick(COMPARISONS)} {right})"
 
-    def call(self, scope, depth):
+    def call(self, scope: Scope, depth: int) -> str | None:
         if not self.functions:
             return None
         name = self.pick(list(self.functions))
@@ -189,7 +208,7 @@ class _Writer:
         args = [self.expression(scope, depth) for _ in range(scalars)]
         return f"{name}({', '.join([*args, self.pick(rows)] if size else args)})"
 
-    def fraction(self, scope, depth):
+    def fraction(self, scope: Scope, depth: int) -> str:
         if depth == 0:
             converted = f"({self.fixed_type}){self.pick(scope.variables)}"
             return self.pick(scope.fixed) if scope.fixed and self.chance(0.8) else f"({converted})"
@@ -199,14 +218,14 @@ class _Writer:
             return f"({left} / {literal})"
         return f"({left} {self.pick('+-**')} {self.pick([literal, self.fraction(scope, depth - 1)])})"
 
-    def fixed_statement(self, scope):
+    def fixed_statement(self, scope: Scope) -> str:
         if scope.fixed and self.chance(0.6):
             return f"{self.pick(scope.fixed)} = {self.fraction(scope, 2)};"
         scope.fixed.append(self.name("x"))
         return f"{self.fixed_type} {scope.fixed[-1]} = in();"
 
-    def statement(self, scope, depth):
-        def assignment():
+    def statement(self, scope: Scope, depth: int) -> str:
+        def assignment() -> str:
             operator = self.pick(["=", "=", "+=", "+=", "-=", "^=", "|=", "&=", "*="])
             return f"{self.place(scope, scope.arrays)} {operator} {self.expression(scope)};"
 
@@ -224,26 +243,26 @@ class _Writer:
             ]
         )
 
-    def block(self, scope, depth):
+    def block(self, scope: Scope, depth: int) -> str:
         scope = scope.inner()
         return _braces([self.statement(scope, depth) for _ in range(self.dice.randint(1, 3))])
 
-    def jump(self, scope):
+    def jump(self, scope: Scope) -> str:
         jumps = ["break;", "continue;"] * scope.in_loop + [f"return {self.leaf(scope)};"] * scope.in_function
         first = self.pick(["", "", f"{self.pick(scope.variables)}++; ", f"out({self.leaf(scope)}); "])
         return f"if {self.condition(scope)} {{ {first}{self.pick(jumps)} }}"
 
-    def branch(self, scope, depth):
+    def branch(self, scope: Scope, depth: int) -> str:
         text = f"if {self.condition(scope)} {self.block(scope, depth)}"
         return f"{text} else {self.block(scope, depth)}" if self.chance(0.5) else text
 
-    def switch(self, scope, depth):
+    def switch(self, scope: Scope, depth: int) -> str:
         labels = self.dice.sample(["case 0", "case 1", "case 2", "case 5", "default"], 3)
         cases = [f"{label}: {self.block(scope, depth)}{self.pick([' break;', ''])}" for label in labels]
         return f"switch ({self.expression(scope, 1)} & 7) {_braces(cases)}"
 
-    def loop(self, scope, depth):
-        i, n, type = self.name("i"), self.pick([1, 2, 3, 4, 4, 7, 8]), self.pick(TYPES[:-1])
+    def loop(self, scope: Scope, depth: int) -> str:
+        i, n, type = self.name("i"), self.pick([1, 2, 3, 4, 4, 7, 8]), self.pick(self.types[:-1])
         limit, wild = self.name("n"), self.leaf(scope)
         step = self.pick([1, 1, 2, 3])
         start, end = (f"({self.leaf(scope)} & 7)" for _ in range(2))
@@ -270,5 +289,5 @@ class _Writer:
         return f"{head} {self.block(scope, depth)}{foot}"
 
 
-def _braces(statements):
+def _braces(statements: list[str]) -> str:
     return "{\n" + "".join(f"  {line}\n" for text in statements for line in text.splitlines()) + "}"

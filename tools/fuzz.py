@@ -1,0 +1,74 @@
+"""Tries seeded random programs, and shrinks those that fail: `python -m tools.fuzz 0 3000`."""
+
+import argparse
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tools.fuzzing.cases import Case, random_case
+from tools.fuzzing.shrink import annotations, expressions, shrink, statements
+from tools.fuzzing.trial import Failure, try_case
+
+PASSED = "passed"
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="python -m tools.fuzz", description=__doc__)
+    add = parser.add_argument
+    add("first", type=int, help="the first seed")
+    add("end", type=int, help="one past the last seed")
+    add("-o", dest="folder", type=Path, default=Path("fuzzed"), help="for the log and the failing cases")
+    add("--shrink", metavar="N", type=int, default=300, help="the most edits tried on a case (default: 300)")
+    options = parser.parse_args(arguments)
+    options.folder.mkdir(parents=True, exist_ok=True)
+    seeds = range(options.first, options.end)
+    failed = [seed for seed, verdict in run(seeds, options.folder, options.shrink) if verdict != PASSED]
+    print(f"{len(seeds) - len(failed)} passed, {len(failed)} failed", *failed)
+    return 1 if failed else 0
+
+
+def run(seeds: range, folder: Path, tries: int) -> list[tuple[int, str]]:
+    """Each seed's verdict. The log has a line for each, and seeds that it shows as passed are skipped."""
+    with (folder / "log.tsv").open("a+", buffering=1) as log:
+        log.seek(0)
+        verdicts = {int(line.split("\t")[0]): line.rstrip().split("\t")[-1] for line in log}
+        for seed in seeds:
+            if verdicts.get(seed) == PASSED:
+                continue
+            case, start = random_case(seed), time.process_time()
+            failure = try_case(case)
+            verdicts[seed] = failure.kind if failure else PASSED
+            log.write(f"{seed}\t{time.process_time() - start:.2f}\t{verdicts[seed]}\n")
+            if failure:
+                print(f"{seed}: {failure.kind}", flush=True)
+                _keep(folder, case, failure)
+                _keep(folder, *shrunk(case, failure, tries))
+    return [(seed, verdicts[seed]) for seed in seeds]
+
+
+def shrunk(case: Case, failure: Failure, tries: int) -> tuple[Case, Failure]:
+    if failure.kind in ("slow", "invalid"):  # one would take hours, and almost any edit keeps the other
+        return case, failure
+    failures = [failure]
+
+    def fails(source: str) -> bool:
+        found = try_case(replace(case, source=source))
+        if found and found.kind == failure.kind:
+            failures.append(found)
+        return found is failures[-1]
+
+    # Without its casts a program would differ under gcc for good reason.
+    editors = [statements] if failure.kind == "gcc differs" else [statements, annotations, expressions]
+    case = replace(case, portable=failure.kind == "gcc differs")
+    return replace(case, source=shrink(case.source, fails, editors, tries)), failures[-1]
+
+
+def _keep(folder: Path, case: Case, failure: Failure) -> None:
+    (folder / f"{case.seed}.cl").write_text(case.to_text())
+    (folder / f"{case.seed}.txt").write_text(f"{failure.kind}\n{failure.detail}\n")
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,55 @@
+"""A program with all that is needed to try it again, drawn from a seed or kept as a source file."""
+
+import json
+import random
+from dataclasses import asdict, dataclass
+
+from chlorophyll.tune.schedule import Goal
+from simulator.chip import Chip, load_chip
+from tools.fuzzing.dialects import Portable
+from tools.fuzzing.programs import Shape, Writer
+
+GA144 = (8, 18)
+GRIDS = [GA144] * 6 + [(2, 3), (4, 4), (3, 9), (2, 20), (6, 6), (12, 20)]
+GOALS: list[Goal] = ["time", "time", "energy", "cores"]
+WRITERS = [Writer, Writer, Writer, Portable]
+
+
+@dataclass(frozen=True)
+class Case:
+    source: str
+    seed: int  # of the input, its cuts and the cores' speeds
+    rows: int
+    columns: int
+    goal: Goal
+    effort: int
+    portable: bool  # whether gcc must agree
+
+    @property
+    def chip(self) -> Chip:
+        grid = self.rows, self.columns
+        return load_chip() if grid == GA144 else Chip(f"{self.rows}x{self.columns}", *grid)
+
+    def to_text(self) -> str:
+        settings = {name: value for name, value in asdict(self).items() if name != "source"}
+        return f"// {json.dumps(settings)}\n{self.source}"
+
+    @staticmethod
+    def from_text(text: str) -> "Case":
+        first, source = text.split("\n", 1)
+        return Case(source, **json.loads(first.removeprefix("//")))
+
+
+def random_case(seed: int) -> Case:
+    dice = random.Random(f"case {seed}")
+    writer = dice.choice(WRITERS)
+    source = writer(seed, _shape(dice)).program()
+    effort = dice.choices([0, 1, 2], [12, 7, 1])[0]
+    return Case(source, seed, *dice.choice(GRIDS), dice.choice(GOALS), effort, writer is Portable)
+
+
+def _shape(dice: random.Random) -> Shape:
+    """Mostly small, since many small programs find more faults than a few large ones in the same time."""
+    statements, depth, functions = dice.choices([(2, 1, 1), (3, 2, 1), (4, 2, 2), (7, 3, 3)], [5, 8, 5, 2])[0]
+    sizes = dice.choices([(2, 3, 4, 4, 8), (4, 16, 30, 70), (4, 64, 130, 300)], [6, 3, 1])[0]
+    return Shape(statements, depth, functions, sizes, endless=dice.random() < 0.4)

@@ -1,0 +1,105 @@
+"""Compiles one case and holds the chip to the interpreter."""
+
+import random
+import re
+import shutil
+import signal
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from chlorophyll.driver import Build, Options, build
+from chlorophyll.front import parse_program
+from chlorophyll.ir import Program
+from chlorophyll.ir.interpreter import interpret
+from chlorophyll.source import CompileError
+from simulator.chip import load_chip
+from simulator.result import RunFault
+from simulator.run import simulate
+from tools.fuzzing.cases import Case
+from tools.fuzzing.gcc import run_with_gcc
+from tools.fuzzing.programs import random_input
+
+SLOW_SECONDS = 60  # of CPU time, for one case
+INTERPRETER_STEPS, SIMULATOR_STEPS = 2_000_000, 2_000_000_000
+ROOMY = 3  # a program must fit a chip that has this many times the cores it takes on a GA144
+
+
+@dataclass(frozen=True)
+class Failure:
+    kind: str  # stays the same while a case shrinks
+    detail: str
+
+
+class _TooSlow(BaseException):
+    """Not an Exception, so that nothing in the compiler catches it."""
+
+
+def try_case(case: Case) -> Failure | None:
+    try:
+        with cpu_limit(SLOW_SECONDS):
+            return _compare(case)
+    except _TooSlow:
+        return Failure("slow", traceback.format_exc(-12))
+    except RunFault as fault:
+        return Failure("run fault", str(fault))
+    except CompileError as error:
+        return Failure(f"refused: {re.sub(r'[0-9]+', 'N', error.message)[:40]}", str(error))
+    except Exception as error:
+        return crash(error)
+
+
+def crash(error: Exception) -> Failure:
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    kind = f"{type(error).__name__} in {Path(frame.filename).name}, {frame.name}"
+    return Failure(kind, "".join(traceback.format_exception(error, limit=-12)))
+
+
+@contextmanager
+def cpu_limit(seconds: float) -> Iterator[None]:
+    def interrupt(*_: object) -> None:
+        raise _TooSlow
+
+    signal.signal(signal.SIGPROF, interrupt)
+    signal.setitimer(signal.ITIMER_PROF, seconds, 1)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+def _compare(case: Case) -> Failure | None:
+    words = random_input(case.seed, 60)
+    try:
+        program = parse_program(case.source, "case.cl")
+        expected = interpret(program, words, INTERPRETER_STEPS)
+    except CompileError as error:
+        return Failure("invalid", str(error))
+    if case.portable and shutil.which("gcc"):
+        second = run_with_gcc(case.source, words)
+        if second not in (None, expected):
+            return Failure("gcc differs", f"gcc: {second}\ninterpreter: {expected}")
+    image = _build(case, parse_program(case.source, "case.cl")).image
+    dice = random.Random(case.seed)
+    for length in len(words), dice.randrange(4), dice.randrange(4, 20):
+        expected = interpret(program, words[:length])
+        found = simulate(image, words[:length], seed=case.seed + length, max_steps=SIMULATOR_STEPS).output
+        if found != expected:
+            return Failure("wrong output", f"on {words[:length]}\nchip: {found}\ninterpreter: {expected}")
+    return None
+
+
+def _build(case: Case, program: Program) -> Build:
+    """A program that may really be too large for a small chip is tried on a GA144."""
+    chip, ga144 = case.chip, load_chip()
+    try:
+        return build(program, Options(chip, case.goal, case.effort))
+    except CompileError:
+        if len(chip.nodes) >= len(ga144.nodes):
+            raise
+        built = build(program, Options(ga144, case.goal, case.effort))
+        if ROOMY * len(built.mapping.cores) <= len(chip.nodes):
+            raise
+        return built
