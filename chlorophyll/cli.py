@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from chlorophyll.opt import STEPS
 from chlorophyll.source import CompileError
 from simulator.cli import add_run_options, print_words, run_and_print
-from simulator.errors import Fault
+from simulator.command import print_text, run_command
 from simulator.words import read_words
 
 if TYPE_CHECKING:
@@ -25,14 +25,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     command = words.pop(0) if words and words[0] in ("run", "eval") else "build"
     options = _parser(command).parse_args(words)
-    try:
-        {"build": _build, "run": _run, "eval": _eval}[command](options)
-    except (CompileError, Fault) as error:
-        print(error if isinstance(error, CompileError) else f"error: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
-    return 0
+    job = {"build": _build, "run": _run, "eval": _eval}[command]
+    return run_command(lambda: job(options), (CompileError,))
 
 
 def _parser(command: str) -> argparse.ArgumentParser:
@@ -78,7 +72,7 @@ def _compile(options: argparse.Namespace) -> Build:
 
     def dump(stage: str, heading: str, program: Program) -> None:
         if stage == options.dump:
-            print(f"// {heading}\n{show(program)}")
+            print_text(f"// {heading}\n{show(program)}\n")
 
     return build(_read(options), Options(load_chip(options.chip), options.goal, options.effort), dump)
 
@@ -88,7 +82,7 @@ def _build(options: argparse.Namespace) -> None:
 
     built = _compile(options)
     write_folder(options.folder, options.source, built)
-    print(summarise(built))
+    print_text(summarise(built) + "\n")
 
 
 def _run(options: argparse.Namespace) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 from simulator import fields
 from simulator.errors import Fault, read_text
 from simulator.isa import PORTS, WAKE_PIN, Timing
+from simulator.limits import MAX_CHIP_MIB
 
 DEFAULT_CHIP = "ga144"
 SHIPPED = Path(__file__).with_name("chips")
@@ -124,7 +125,7 @@ def load_chip(name_or_path: str | Path = DEFAULT_CHIP) -> Chip:
             raise Fault(f"unknown chip '{name_or_path}': give {', '.join(names)} or a .toml file")
         path = SHIPPED / f"{name_or_path}.toml"
     try:
-        table = tomllib.loads(read_text(path))
+        table = tomllib.loads(read_text(path, MAX_CHIP_MIB))
     except (ValueError, RecursionError) as error:
         raise Fault(f"{path}: not TOML: {error}") from None
     return Chip.from_table({"name": path.stem} | table, str(path))

@@ -4,13 +4,13 @@ import argparse
 import atexit
 import gc
 import json
-import os
-import sys
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from simulator.command import print_text, run_command
 from simulator.disassembler import disassemble
 from simulator.errors import Fault, read_text
 from simulator.image import Image, load_image
@@ -64,7 +64,7 @@ def run_and_print(image: Image, options: argparse.Namespace, rom: Rom | None = N
 
 def print_words(words: Sequence[int]) -> None:
     for start in range(0, len(words), PRINTED_AT_ONCE):
-        _print("".join(f"{word}\n" for word in words[start : start + PRINTED_AT_ONCE]))
+        print_text("".join(f"{word}\n" for word in words[start : start + PRINTED_AT_ONCE]))
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -73,28 +73,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     add_run_options(parser)
     parser.add_argument("--rom", metavar="FILE", help="a dump of the ROMs, for code that calls them")
     parser.add_argument("--disassemble", action="store_true", help="print the image as assembly instead")
-    options = parser.parse_args(arguments)
-    try:
-        image = load_image(options.image)
-        if options.disassemble:
-            _print(disassemble(image))
-        else:
-            run_and_print(image, options, load_rom(options.rom, image.chip) if options.rom else None)
-    except Fault as fault:
-        print(f"error: {fault}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
-    return 0
+    return run_command(partial(_obey, parser.parse_args(arguments)))
 
 
-def _print(text: str) -> None:
-    try:
-        print(text, end="", flush=True)
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough; Python flushes again at exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except OSError as error:
-        raise Fault(f"standard output: {error.strerror}") from None
+def _obey(options: argparse.Namespace) -> None:
+    image = load_image(options.image)
+    if options.disassemble:
+        print_text(disassemble(image))
+    else:
+        run_and_print(image, options, load_rom(options.rom, image.chip) if options.rom else None)
 
 
 def _show(result: Result, options: argparse.Namespace) -> None:

@@ -1,19 +1,26 @@
 """The one error that the simulator shows to its user, and reading the user's files."""
 
+import sys
+from contextlib import nullcontext
 from pathlib import Path
+
+from simulator.limits import MAX_STREAM_MIB
+
+STANDARD_INPUT = "<stdin>"
 
 
 class Fault(Exception):
     """A fault in the user's program or files. The text names the place and the cause."""
 
 
-def decode_text(data: bytes) -> str:
-    """Bytes that are not UTF-8 become U+FFFD, so the parser reports them where they matter."""
-    return data.decode("utf-8-sig", errors="replace")
-
-
-def read_text(path: str | Path) -> str:
+def read_text(path: str | Path | None, most_mib: int = MAX_STREAM_MIB) -> str:
+    """With no path, reads standard input. Bytes that are not UTF-8 become U+FFFD, which parsers report."""
+    place = STANDARD_INPUT if path is None else path
     try:
-        return decode_text(Path(path).read_bytes())
+        with nullcontext(sys.stdin.buffer) if path is None else open(path, "rb") as file:
+            data = file.read((most_mib << 20) + 1)
     except OSError as error:
-        raise Fault(f"{path}: {error.strerror}") from None
+        raise Fault(f"{place}: {error.strerror}") from None
+    if len(data) > most_mib << 20:
+        raise Fault(f"{place}: is larger than the limit of {most_mib} MiB")
+    return data.decode("utf-8-sig", errors="replace")

@@ -11,6 +11,7 @@ from simulator import fields
 from simulator.chip import DEFAULT_CHIP, Chip, load_chip
 from simulator.errors import Fault, read_text
 from simulator.isa import B_MASK, DATA_DEPTH, MASK, P_MASK, PORTS, RAM_WORDS
+from simulator.limits import MAX_IMAGE_MIB
 
 FORMAT = 1
 IMAGE_FILE = "image.json"
@@ -95,7 +96,7 @@ class Image:
 def load_image(path: str | Path) -> Image:
     """Reads an image file, or the one in a build folder."""
     file = Path(path, IMAGE_FILE) if os.path.isdir(path) else Path(path)
-    return Image.from_json(read_text(file), str(file))
+    return Image.from_json(read_text(file, MAX_IMAGE_MIB), str(file))
 
 
 def _node_table(node: Node) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Decorators for Numba code that spans several files."""
+"""Decorators for Numba code."""
 
 import hashlib
 from collections.abc import Callable
@@ -7,6 +7,8 @@ from typing import Any
 
 from numba import njit
 from numba.extending import register_jitable
+
+from simulator.jit_cache import open_cache
 
 
 def inline(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -20,6 +22,13 @@ def allow_calls(*functions: Callable[..., Any]) -> None:
         inline(function)
 
 
+def compiled(function: Callable[..., Any], **options: bool) -> Any:
+    """Use this for `njit(cache=True)`, which fails if its cache is damaged or cannot be written."""
+    dispatcher = njit(**options)(function)
+    dispatcher._cache = open_cache(function)
+    return dispatcher
+
+
 def cached(*sources: Path) -> Callable[[Callable[..., Any]], Any]:
     """An entry to compiled code, kept on disk until its own file or one of `sources` changes.
 
@@ -30,6 +39,6 @@ def cached(*sources: Path) -> Callable[[Callable[..., Any]], Any]:
 
     def decorate(function: Callable[..., Any]) -> Any:
         function.__qualname__ += f"_{digest}"
-        return njit(cache=True, _nrt=False)(function)
+        return compiled(function, _nrt=False)
 
     return decorate

@@ -5,7 +5,7 @@ import reprlib
 import sys
 from pathlib import Path
 
-from simulator.errors import Fault, decode_text, read_text
+from simulator.errors import STANDARD_INPUT, Fault, read_text
 from simulator.isa import MASK, SIGN, signed
 
 _TOKEN = re.compile(r"[^\s,\ufeff]+")
@@ -33,8 +33,6 @@ def parse_words(text: str, place: str = "input") -> list[int]:
 
 def read_words(path: str | Path | None) -> list[int]:
     """The words of a file, or of standard input if there is no path."""
-    if path is not None:
-        return parse_words(read_text(path), str(path))
-    if sys.stdin is None:
+    if path is None and sys.stdin is None:
         raise Fault("standard input is closed; give --input FILE")
-    return parse_words(decode_text(sys.stdin.buffer.read()), "<stdin>")
+    return parse_words(read_text(path), STANDARD_INPUT if path is None else str(path))

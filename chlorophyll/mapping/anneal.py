@@ -1,8 +1,9 @@
 """Simulated annealing of pieces on a grid, for `place`."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from simulator.jit import compiled
 
 Integers = NDArray[np.int64]
 Reals = NDArray[np.float64]
@@ -10,7 +11,7 @@ Reals = NDArray[np.float64]
 STAGES = 80
 
 
-@njit(cache=True)
+@compiled
 def anneal(
     cell_of: Integers,
     columns: int,

@@ -9,12 +9,12 @@ it considers, which is why this is flat arrays under Numba.
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from chlorophyll.ir import Kind, Operand, Value
 from chlorophyll.mapping import costs
 from chlorophyll.mapping.graph import Control, Graph, Region, Task
+from simulator.jit import compiled
 
 Integers = NDArray[np.int64]
 Reals = NDArray[np.float64]
@@ -119,7 +119,7 @@ def _loop_of(region: Region) -> Region:
     return region
 
 
-@njit(cache=True)
+@compiled
 def _forecast(
     part: Integers,
     steps: Integers,

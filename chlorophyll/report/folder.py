@@ -1,12 +1,13 @@
 """The files of a build, and the few lines that describe it."""
 
-import tempfile
 from collections import Counter
+from os.path import realpath
 from pathlib import Path
 
 from chlorophyll.driver import Build
 from chlorophyll.report.image import to_listing
 from chlorophyll.report.page import to_page
+from chlorophyll.report.replace import replace_files
 from chlorophyll.source import CompileError
 from simulator.image import IMAGE_FILE
 
@@ -27,20 +28,15 @@ def summarise(build: Build) -> str:
 
 
 def write_folder(folder: Path, source: Path, build: Build) -> None:
-    """Writes every file in full before it replaces any, so a failure leaves the last build whole."""
+    """A failure or an interrupt leaves the last build whole."""
     texts = {
         f"{source.stem}.ga": to_listing(build.mapping, build.image),
         "report.html": to_page(source.name, summarise(build), build.mapping, build.image.chip),
         IMAGE_FILE: build.image.to_json(),
     }
-    if any((folder / name).resolve() == source.resolve() for name in texts):
+    if any(realpath(folder / name) == realpath(source) for name in texts):
         raise CompileError(f"the build would overwrite {source}", hint="choose another folder with -o")
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder) as staging:
-            for name, text in texts.items():
-                Path(staging, name).write_text(text, encoding="utf-8", errors="replace")
-            for name in texts:
-                Path(staging, name).replace(folder / name)
+        replace_files(folder, texts)
     except OSError as error:
         raise CompileError(f"cannot write to {folder}: {error.strerror}") from None
