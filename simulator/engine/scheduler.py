@@ -202,6 +202,20 @@ def serve_next_turn(machine: Machine) -> None:
         make_ready(machine.cores, machine.host[0], index)
 
 
+@inline
+def serve_in_order(machine: Machine, horizon: int) -> bool:
+    """Does the next pin change or turn. False if none is due before `horizon`, or if the log is full."""
+    host = machine.host[0]
+    change = machine.changes[host.changed].clock
+    if min(change, machine.turns[1]) >= horizon or host.logged == len(machine.writes):
+        return False
+    if change <= machine.turns[1]:
+        follow_pad(machine, drive_from_outside(machine), change)
+    else:
+        serve_next_turn(machine)
+    return True
+
+
 @cached(*SOURCES)
 def advance(machine: Machine, horizon: int, reach: int) -> None:
     """Runs until every core is asleep, has faulted, or has a clock that has reached `horizon`.
@@ -213,15 +227,8 @@ def advance(machine: Machine, horizon: int, reach: int) -> None:
     for index in range(len(cores)):
         if cores[index].status == Status.READY:
             make_ready(cores, host, index)
-    while True:
+    while host.first_ready != NO_CORE or serve_in_order(machine, horizon):
         if host.first_ready == NO_CORE:
-            change = machine.changes[host.changed].clock
-            if min(change, machine.turns[1]) >= horizon or host.logged == len(machine.writes):
-                return
-            if change <= machine.turns[1]:
-                follow_pad(machine, drive_from_outside(machine), change)
-            else:
-                serve_next_turn(machine)
             continue
         index = host.first_ready
         core = cores[index]
