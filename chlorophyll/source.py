@@ -57,6 +57,17 @@ class Place:
     no_route: Span | None = None  # the `noroute` that keeps other traffic off its core
 
 
+@dataclass(frozen=True, slots=True)
+class CompileWarning:
+    """Something in the user's program that is allowed, but may not be meant."""
+
+    message: str
+    span: Span
+
+    def __str__(self) -> str:
+        return f"{self.span}: warning: {self.message}\n{self.span.quote()}"
+
+
 class CompileError(Exception):
     """A fault in the user's program or files."""
 

@@ -10,10 +10,10 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from chlorophyll.front import operators, places, syntax
+from chlorophyll.front import operators, storage, syntax
 from chlorophyll.front.datatypes import INT, VOID, Declared
 from chlorophyll.front.errors import USE_STREAMS, suggest, wrong_count
-from chlorophyll.front.names import Function, Place
+from chlorophyll.front.names import Function, Storage
 from chlorophyll.front.operators import NOTHING, Typed
 from chlorophyll.front.specifiers import named_type
 from chlorophyll.ir import Array, Kind, Operand
@@ -85,9 +85,9 @@ def lower_call(lower: Expressions, node: syntax.Call) -> Typed:
     bindings = []
     for argument, type in zip(node.arguments, parameters, strict=True):
         if type.shape:
-            place = _array_argument(lower, argument, type)
-            bindings.append(Binding(place.array, replace(place.type, const=place.type.const or type.const)))
-            operands += [place.offset] if bindings[-1].is_row else []
+            slot = _array_argument(lower, argument, type)
+            bindings.append(Binding(slot.array, replace(slot.type, const=slot.type.const or type.const)))
+            operands += [slot.offset] if bindings[-1].is_row else []
         else:
             operands.append(lower.assigned(argument, type.element))
     lower.callees.recent.setdefault(function, node.span)
@@ -122,17 +122,17 @@ def _check_count(node: syntax.Call, wanted: int) -> None:
         raise wrong_count(f"`{node.name}`", wanted, len(node.arguments), node.span)
 
 
-def _array_argument(lower: Expressions, node: syntax.Expression, wanted: Declared) -> Place:
-    if not places.is_place(lower, node):
+def _array_argument(lower: Expressions, node: syntax.Expression, wanted: Declared) -> Storage:
+    if not storage.is_storage(lower, node):
         hint = "pass a whole array or a row of one, and any offset as another argument"
         raise CompileError(f"this argument must be an array, {wanted}", node.span, hint)
     lower.emit.descend(node.span)
-    place = places.locate(lower, node)
+    slot = storage.locate(lower, node)
     lower.emit.depth -= 1
-    given = place.type
+    given = slot.type
     if not given.shape or (given.element, given.shape[1:]) != (wanted.element, wanted.shape[1:]):
         raise CompileError(f"this argument is {given}, but the parameter is {wanted}", node.span)
-    return place
+    return slot
 
 
 def _built_in(lower: Expressions, node: syntax.Call) -> Typed:

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from chlorophyll.front import places, syntax
+from chlorophyll.front import storage, syntax
 from chlorophyll.front.datatypes import VOID, Declared
 from chlorophyll.front.expressions import Expressions
 from chlorophyll.front.initialisers import Layout
-from chlorophyll.front.names import Function, Place
+from chlorophyll.front.names import Function, Storage
 from chlorophyll.front.operators import Typed
 from chlorophyll.front.specifiers import base_type, with_lengths
 from chlorophyll.ir import Array, Block, Kind
@@ -88,7 +88,7 @@ def _define(lower: Expressions, declarator: syntax.Declarator, type: Declared, s
     type = layout.type
     if not type.size:
         raise CompileError(f"the array `{name}` needs a length or an initialiser", span)
-    blank = Place(name, type, Array(name, type.element.storage, type.size, local=True, span=span))
+    blank = Storage(name, type, Array(name, type.element.storage, type.size, local=True, span=span))
     lower.scope.declare(name, blank, span)  # a name is in sight in its own initialiser
     initial, computed = _sort_elements(lower, layout)
     if computed and static:
@@ -97,14 +97,14 @@ def _define(lower: Expressions, declarator: syntax.Declarator, type: Declared, s
     if type.const and not computed and not type.shape:
         lower.scope.symbols[name] = Typed(initial[0] if initial else 0, type.element)
     elif static or (type.const and not computed):
-        place = replace(blank, array=replace(blank.array, initial=initial, local=False))
-        lower.scope.symbols[name] = lower.permanent[declarator] = place
+        slot = replace(blank, array=replace(blank.array, initial=initial, local=False))
+        lower.scope.symbols[name] = lower.permanent[declarator] = slot
     elif type.shape:
-        place = lower.scope.symbols[name] = replace(blank, array=replace(blank.array, initial=initial))
+        slot = lower.scope.symbols[name] = replace(blank, array=replace(blank.array, initial=initial))
         lower.emit.span = span
-        clear(lower, place)
+        clear(lower, slot)
         for index, expression in computed.items():
-            places.store(lower.emit, replace(place, offset=index), lower.assigned(expression, type.element))
+            storage.store(lower.emit, replace(slot, offset=index), lower.assigned(expression, type.element))
     else:
         _initialise_scalar(lower, blank, layout.elements.get(0))
 
@@ -124,20 +124,20 @@ def _sort_elements(
     return tuple(constants.get(index, 0) for index in range(max(constants, default=-1) + 1)), computed
 
 
-def _initialise_scalar(lower: Expressions, place: Place, expression: syntax.Expression | None) -> None:
+def _initialise_scalar(lower: Expressions, slot: Storage, expression: syntax.Expression | None) -> None:
     emit = lower.emit
     with emit.aside() as ops:
-        value = lower.assigned(expression, place.type.element) if expression else 0
-    emit.span = place.array.span
-    if any(op.array is place.array for op in Block(ops=tuple(ops)).walk()):  # as in `int x = x + 1`
-        clear(lower, place)
+        value = lower.assigned(expression, slot.type.element) if expression else 0
+    emit.span = slot.array.span
+    if any(op.array is slot.array for op in Block(ops=tuple(ops)).walk()):  # as in `int x = x + 1`
+        clear(lower, slot)
     emit.ops += ops
-    places.store(emit, place, value)
+    storage.store(emit, slot, value)
 
 
-def clear(lower: Expressions, place: Place) -> None:
+def clear(lower: Expressions, slot: Storage) -> None:
     """Gives an automatic variable the contents that it starts from."""
-    if place.type.shape:
-        lower.emit.emit(Kind.RESET, array=place.array)
+    if slot.type.shape:
+        lower.emit.emit(Kind.RESET, array=slot.array)
     else:
-        places.store(lower.emit, place, 0)
+        storage.store(lower.emit, slot, 0)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from chlorophyll.front import calls, operators, places, syntax
+from chlorophyll.front import calls, operators, storage, syntax
 from chlorophyll.front.datatypes import INT, UNSIGNED, UNSIGNED_LONG, VOID, Declared, Scalar
 from chlorophyll.front.emitter import Emitter
-from chlorophyll.front.names import Place, Scope
+from chlorophyll.front.names import Scope, Storage
 from chlorophyll.front.operators import NOTHING, Result, Typed
 from chlorophyll.front.specifiers import named_type
 from chlorophyll.ir import BOOL, Op, Operand
@@ -21,7 +21,7 @@ class Expressions:
         self.emit = Emitter()
         self.scope = Scope()
         self.callees = calls.Callees()
-        self.permanent: dict[syntax.Node, Place] = {}  # storage that all copies of a function share
+        self.permanent: dict[syntax.Node, Storage] = {}  # storage that all copies of a function share
 
     def value(self, node: syntax.Expression, context: Scalar | None = None) -> Result:
         """`context` is the type that the value is bound for. Leaves the emitter's span at `node`."""
@@ -33,7 +33,7 @@ class Expressions:
             case syntax.Real():
                 result = node.value
             case syntax.Name() | syntax.Index() | syntax.String():
-                result = places.read(self, node)
+                result = storage.read(self, node)
             case syntax.Binary():
                 result = self._chain(node, context)
             case syntax.Unary():
@@ -141,10 +141,10 @@ class Expressions:
         return Typed(operand, type, literals and isinstance(condition, int))
 
     def _assignment(self, node: syntax.Assignment) -> Typed:
-        type = places.target_type(self, node.target)
+        type = storage.target_type(self, node.target)
         if not node.operator:
             operand = self.assigned(node.value, type)
-            places.store(self.emit, places.locate(self, node.target), operand)
+            storage.store(self.emit, storage.locate(self, node.target), operand)
             return Typed(operand, type)
         right = (
             self.value(node.value) if node.operator in operators.SHIFTS else self._source(node.value, type)
@@ -152,17 +152,17 @@ class Expressions:
         return self._update(node, right)[1]
 
     def _step(self, node: syntax.Step) -> Typed:
-        places.target_type(self, node.target)
+        storage.target_type(self, node.target)
         old, new = self._update(node, Typed(1, INT, literal=True))
         return old if node.postfix else new
 
     def _update(self, node: syntax.Assignment | syntax.Step, right: Result) -> tuple[Typed, Typed]:
         """Gives the target's old and new values."""
-        place = places.locate(self, node.target)
-        old = places.load(self.emit, place)
+        slot = storage.locate(self, node.target)
+        old = storage.load(self.emit, slot)
         self.emit.span = node.span
         new = operators.convert(self.emit, operators.binary(self.emit, node.operator, old, right), old.type)
-        places.store(self.emit, place, new.operand)
+        storage.store(self.emit, slot, new.operand)
         return old, new
 
     def _cast(self, node: syntax.Cast) -> Typed:
@@ -178,12 +178,12 @@ class Expressions:
         with self.emit.aside(), self.emit.arm(0):
             if isinstance(node.operand, syntax.TypeName):
                 type = named_type(self, node.operand)
-            elif places.is_place(self, node.operand):
-                place = places.locate(self, node.operand)
-                if place.borrowed:
-                    message = f"`sizeof` does not give the size of the array parameter `{place.name}`"
+            elif storage.is_storage(self, node.operand):
+                slot = storage.locate(self, node.operand)
+                if slot.borrowed:
+                    message = f"`sizeof` does not give the size of the array parameter `{slot.name}`"
                     raise CompileError(message, node.span, "pass its length as another parameter")
-                type = place.type
+                type = slot.type
             else:
                 type = Declared(operators.typed(self.emit, self.value(node.operand)).type)
         if type.element == VOID or not type.size:

@@ -16,7 +16,7 @@ from chlorophyll.source import CompileError, Span
 
 
 @dataclass(frozen=True)
-class Place:
+class Storage:
     """A variable, an array, or a row or element of one: what lies in `array` from `offset` on."""
 
     name: str
@@ -36,7 +36,7 @@ class Function:
     calls: dict[Function, Span] = field(default_factory=dict)
 
 
-Symbol = Typed | Place | Function | Declared  # a constant, storage, a function, or a type
+Symbol = Typed | Storage | Function | Declared  # a constant, storage, a function, or a type
 
 
 class Scope:

@@ -2,11 +2,11 @@
 
 from graphlib import CycleError, TopologicalSorter
 
-from chlorophyll.front import declarations, flow, limits, places, syntax
+from chlorophyll.front import declarations, flow, limits, storage, syntax
 from chlorophyll.front.calls import Binding, Copy
 from chlorophyll.front.datatypes import INT, VOID, Declared
 from chlorophyll.front.expressions import Expressions
-from chlorophyll.front.names import Function, Place
+from chlorophyll.front.names import Function, Storage
 from chlorophyll.front.specifiers import base_type
 from chlorophyll.front.statements import Statements
 from chlorophyll.front.structure import remove_jumps
@@ -82,14 +82,14 @@ def _body(lower: Expressions, copy: Copy) -> Block:
         items = Statements(lower, function, result, end).sequence(function.definition.body.items)
     emit.span = span
     if result and flow.falls(items):
-        places.store(emit, result, 0)
+        storage.store(emit, result, 0)
     ops = remove_jumps(flow.region(span, end, [*entry, *items, *emit.take()]))
-    yields = (places.load(emit, result).operand,) if result else ()
+    yields = (storage.load(emit, result).operand,) if result else ()
     return Block(tuple(parameters), (*ops, *emit.take()), yields)
 
 
-def _variable(name: str, type: Declared, span: Span) -> Place:
-    return Place(name, type, Array(name, type.element.storage, 1, local=True, span=span))
+def _variable(name: str, type: Declared, span: Span) -> Storage:
+    return Storage(name, type, Array(name, type.element.storage, 1, local=True, span=span))
 
 
 def _parameters(lower: Expressions, copy: Copy, head: syntax.Declarator) -> list[Value]:
@@ -101,14 +101,14 @@ def _parameters(lower: Expressions, copy: Copy, head: syntax.Declarator) -> list
             binding = next(bindings)
             offsets = [Value(WORD, name)] if binding.is_row else []
             values += offsets
-            place = Place(name, binding.type, binding.array, offsets[0] if offsets else 0, borrowed=True)
+            slot = Storage(name, binding.type, binding.array, offsets[0] if offsets else 0, borrowed=True)
         else:
             values.append(Value(type.element.storage, name))
-            place = _variable(name, type, span)
+            slot = _variable(name, type, span)
             lower.emit.span = span
-            places.store(lower.emit, place, values[-1])
+            storage.store(lower.emit, slot, values[-1])
         if name:
-            lower.scope.declare(name, place, span)
+            lower.scope.declare(name, slot, span)
     return values
 
 

@@ -3,11 +3,11 @@
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
-from chlorophyll.front import declarations, flow, places, switches, syntax
+from chlorophyll.front import declarations, flow, storage, switches, syntax
 from chlorophyll.front.datatypes import VOID, Scalar, promote
 from chlorophyll.front.expressions import Expressions
 from chlorophyll.front.flow import Item, Jump, Label, Rung
-from chlorophyll.front.names import Function, Place
+from chlorophyll.front.names import Function, Storage
 from chlorophyll.front.operators import NOTHING
 from chlorophyll.front.switches import Section
 from chlorophyll.ir import Operand
@@ -20,7 +20,7 @@ class Statements:
 
     lower: Expressions
     function: Function
-    result: Place | None  # where `return` leaves its value
+    result: Storage | None  # where `return` leaves its value
     on_return: Label
     on_break: Label | None = None
     on_continue: Label | None = None
@@ -89,7 +89,7 @@ class Statements:
         else:
             value = self.lower.assigned(node.value, type)
             if self.result:
-                places.store(self.lower.emit, self.result, value)
+                storage.store(self.lower.emit, self.result, value)
 
     def _if(self, node: syntax.If) -> list[Item]:
         only = node.then.items[0] if isinstance(node.then, syntax.Compound) and node.then.items else node.then
@@ -142,22 +142,22 @@ class Statements:
         with emit.arm(0):
             inside.sequence(unreached)
         falls_in = False
-        skippable: list[Place] = []
+        skippable: list[Storage] = []
         for section in sections:
             skippable = self._variables_in_block() if section is sections[-1] else []
             with emit.arm(_may_enter(selector, section, sections, falls_in)):
                 section.body = inside.sequence(section.statements)
                 falls_in = emit.live and flow.falls(section.body)
         emit.span = node.span
-        for place in skippable:  # a case may jump past their declarations
-            declarations.clear(self.lower, place)
+        for slot in skippable:  # a case may jump past their declarations
+            declarations.clear(self.lower, slot)
         items += self._take()
         items += switches.dispatch(emit, selector, type.storage, sections, end)
         return flow.unbroken(node.span, items)
 
-    def _variables_in_block(self) -> list[Place]:
+    def _variables_in_block(self) -> list[Storage]:
         symbols = self.lower.scope.symbols.maps[0].values()
-        return [symbol for symbol in symbols if isinstance(symbol, Place) and symbol.array.local]
+        return [symbol for symbol in symbols if isinstance(symbol, Storage) and symbol.array.local]
 
     def _sections(self, body: syntax.Compound, type: Scalar) -> tuple[list[syntax.Node], list[Section]]:
         """The statements before the first label, and the sections."""
