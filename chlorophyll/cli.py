@@ -5,11 +5,13 @@ from __future__ import annotations
 import argparse
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from chlorophyll.opt import STEPS
 from chlorophyll.source import CompileError
+from simulator.chip import load_chip
 from simulator.cli import add_run_options, print_words, run_and_print
 from simulator.command import print_text, run_command
 from simulator.words import read_words
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
     from chlorophyll.driver import Build
     from chlorophyll.ir import Program
 
-STAGES = ("front", *(name for name, _ in STEPS), "words", "cores")
+STAGES = ("front", *(step.name for step in STEPS), "words", "cores")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -40,6 +42,8 @@ def _parser(command: str) -> argparse.ArgumentParser:
     add = parser.add_argument
     add("source", type=Path, help="the program, such as app.cl")
     add("-D", dest="defines", metavar="NAME[=VALUE]", action="append", default=[], help="define a macro")
+    add("--chip", metavar="NAME|FILE.toml", default="ga144", help="(default: ga144)")
+    add("--ignore-places", action="store_true", help="drop all annotations but pins to nodes with I/O")
     if command == "eval":
         add("--input", metavar="FILE", help="the input words (default: standard input)")
         return parser
@@ -47,7 +51,6 @@ def _parser(command: str) -> argparse.ArgumentParser:
         add("-o", dest="folder", metavar="FOLDER", type=Path, default=Path("out"), help="(default: out)")
     else:
         add_run_options(parser)
-    add("--chip", metavar="NAME|FILE.toml", default="ga144", help="(default: ga144)")
     add(
         "--goal", choices=("time", "energy", "cores"), default="time", help="what to minimise (default: time)"
     )
@@ -59,16 +62,17 @@ def _parser(command: str) -> argparse.ArgumentParser:
 
 
 def _read(options: argparse.Namespace) -> Program:
-    from chlorophyll.front import read_program
+    from chlorophyll.front import Settings, read_program
 
     pairs = (text.partition("=") for text in options.defines)
-    return read_program(options.source, {name: value if equals else "1" for name, equals, value in pairs})
+    defines = {name: value if equals else "1" for name, equals, value in pairs}
+    settings = Settings(load_chip(options.chip), options.ignore_places, partial(print, file=sys.stderr))
+    return read_program(options.source, defines, settings)
 
 
 def _compile(options: argparse.Namespace) -> Build:
     from chlorophyll.driver import Options, build
     from chlorophyll.ir.printer import show
-    from simulator.chip import load_chip
 
     def dump(stage: str, heading: str, program: Program) -> None:
         if stage == options.dump:

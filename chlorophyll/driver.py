@@ -1,15 +1,18 @@
 """The compiler's stages, in order."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
 
 from chlorophyll.f18a.polish import Polisher
 from chlorophyll.ir import Program
+from chlorophyll.ir.printer import show
 from chlorophyll.mapping.choose import map_program
 from chlorophyll.mapping.result import Mapping
-from chlorophyll.opt import STEPS
+from chlorophyll.opt.pipeline import STEPS, Step, when
+from chlorophyll.opt.reassociate import reassociate
+from chlorophyll.opt.precompute import precompute
 from chlorophyll.opt.rewriter import count_ops
-from chlorophyll.opt.simplify import simplify
+from chlorophyll.opt.simplify import simplify, tidy
 from chlorophyll.opt.stack import deep_stack
 from chlorophyll.opt.words import lower_to_words
 from chlorophyll.report.image import to_image
@@ -17,8 +20,11 @@ from chlorophyll.tune.schedule import Goal, Schedule
 from simulator.chip import Chip, load_chip
 from simulator.image import Image
 
-# The sizes that unrolling may grow a program to, in words for each core of the chip.
-UNROLLING = {"time": (0, 4, 9, 18), "energy": (0, 5), "cores": (0,)}
+TO_WORDS = [
+    *STEPS,
+    Step("lower", lambda program: simplify(lower_to_words(program))),
+    Step("words", when(reassociate, tidy), "reassociate"),
+]
 
 Watcher = Callable[[str, str, Program], None]  # is shown a stage's name, a heading and its result
 
@@ -45,8 +51,7 @@ def _ignore(*_: object) -> None:
 def build(program: Program, options: Options, watch: Watcher = _ignore) -> Build:
     """Raises CompileError if the program is faulty, or too large for the chip."""
     watch("front", "as written", program)
-    variants = [to_words(program, schedule, watch) for schedule in schedules(options)]
-    distinct = list({count_ops(variant): variant for variant in variants}.values())
+    distinct = variants(program, schedules(options), watch)
     polisher = Polisher(options.effort) if options.effort else None
     mapping = map_program(distinct, options.chip, options.goal, polisher)
     for node, core in sorted(mapping.cores.items()):
@@ -56,14 +61,43 @@ def build(program: Program, options: Options, watch: Watcher = _ignore) -> Build
 
 
 def schedules(options: Options) -> list[Schedule]:
-    return [Schedule(options.goal, words * len(options.chip.nodes)) for words in UNROLLING[options.goal]]
+    """The forms of a program that are worth offering to the mapper, the smallest first."""
+    smallest, cores = Schedule(options.goal), len(options.chip.nodes)
+    if options.goal == "cores":
+        return [smallest]
+    smallest = replace(smallest, reassociate=True)
+    lean = replace(smallest, tabulate=True, reuse=True)
+    if options.goal == "energy":
+        return [smallest, replace(lean, specialise_ops=120), replace(lean, unroll_words=5 * cores, banks=8)]
+    return [
+        smallest,
+        replace(lean, banks=8, specialise_ops=120),
+        replace(lean, unroll_words=4 * cores),
+        replace(lean, unroll_words=9 * cores, specialise_ops=400),
+        replace(lean, unroll_words=18 * cores),
+    ]
 
 
-def to_words(program: Program, schedule: Schedule, watch: Watcher = _ignore) -> Program:
-    heading = f"unrolled to at most {schedule.unroll_words} words"
-    for name, step in STEPS:
-        program = step(program, schedule)
-        watch(name, heading, program)
-    program = simplify(lower_to_words(program))
-    watch("words", heading, program)
-    return program
+def variants(program: Program, schedules: Sequence[Schedule], watch: Watcher = _ignore) -> list[Program]:
+    """The distinct word-level forms. Each step runs once for all the schedules that agree so far."""
+    forms = [program] * len(schedules)
+    for step in TO_WORDS:
+        done: dict[Hashable, Program] = {}
+        for i, (form, schedule) in enumerate(zip(forms, schedules, strict=True)):
+            key = form, step.chosen(schedule)
+            if key not in done:
+                result = step(form, schedule)
+                twins = (other for other in done.values() if _reads_the_same(other, result))
+                done[key] = next(twins, result)
+                if done[key] is result and result not in forms[:i]:
+                    watch(step.name, str(schedule), result)
+            forms[i] = done[key]
+    return list(dict.fromkeys(forms))
+
+
+def _reads_the_same(one: Program, other: Program) -> bool:
+    return one is other or (count_ops(one) == count_ops(other) and show(one) == show(other))
+
+
+def to_words(program: Program, schedule: Schedule) -> Program:
+    return variants(program, [schedule])[0]

@@ -22,6 +22,11 @@ class Span:
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}"
 
+    @property
+    def is_2016(self) -> bool:
+        """Whether this is in a file that keeps what old programs rely on."""
+        return self.file.endswith(".cll")
+
     def quote(self) -> str:
         """The source line with a caret under this position."""
         indent = "".join(c if c == "\t" else " " for c in self.text[: self.column - 1])

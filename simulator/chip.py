@@ -83,6 +83,10 @@ class Chip:
             return None
         return next((p for p in ("up", "left", "down", "right") if self.neighbour(node, p) is None), None)
 
+    def has_pins(self, node: int) -> bool:
+        """Whether the node has a digital or an analog pin."""
+        return node in self.special and bool(self.special[node].pins or self.special[node].analog)
+
     def read_node(self, name: object, place: str) -> int:
         """The node that a file names, by number or as a key."""
         text = str(name)

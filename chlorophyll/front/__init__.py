@@ -7,32 +7,42 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
+from chlorophyll.front import syntax
 from chlorophyll.front.expressions import Expressions
 from chlorophyll.front.lexer import Token
 from chlorophyll.front.parser import Parser
 from chlorophyll.front.preprocessor import Preprocessor, read_source
 from chlorophyll.front.program import lower_unit
+from chlorophyll.front.settings import Settings
 from chlorophyll.ir import Program
 
-__all__ = ["parse_program", "read_program"]
+__all__ = ["Settings", "parse_program", "parse_unit", "read_program"]
+
+Defines = Mapping[str, object] | None  # the names of macros and their text, as `-D NAME=VALUE` gives them
 
 
-def read_program(path: str | Path, defines: Mapping[str, object] | None = None) -> Program:
-    """`defines` maps the names of macros to their text, as `-D NAME=VALUE` does. Raises CompileError."""
-    return parse_program(read_source(Path(path)), str(path), defines)
+def read_program(path: str | Path, defines: Defines = None, settings: Settings | None = None) -> Program:
+    """Raises CompileError."""
+    return parse_program(read_source(Path(path)), str(path), defines, settings)
 
 
-def parse_program(text: str, file: str = "<text>", defines: Mapping[str, object] | None = None) -> Program:
+def parse_program(
+    text: str, file: str = "<text>", defines: Defines = None, settings: Settings | None = None
+) -> Program:
     """`file` names the text in errors, and says where its includes are looked for."""
+    settings = settings or Settings()
+    return lower_unit(parse_unit(text, file, defines, settings), file, settings)
+
+
+def parse_unit(text: str, file: str, defines: Defines, settings: Settings) -> list[syntax.Node]:
     parser = Parser()
-    tokens = Preprocessor(defines or {}, partial(_holds, parser)).run(text, file)
-    return lower_unit(parser.parse_unit(tokens), file)
+    return parser.parse_unit(Preprocessor(defines or {}, partial(_holds, parser, settings)).run(text, file))
 
 
-def _holds(parser: Parser, tokens: list[Token]) -> bool:
+def _holds(parser: Parser, settings: Settings, tokens: list[Token]) -> bool:
     """Evaluates an `#if`. As in C, that is done in the widest types."""
     widened = [token._replace(text=token.text + "l") if _may_be_narrow(token) else token for token in tokens]
-    return Expressions().constant(parser.parse_condition(widened), "the condition of `#if`") != 0
+    return Expressions(settings).constant(parser.parse_condition(widened), "the condition of `#if`") != 0
 
 
 def _may_be_narrow(token: Token) -> bool:

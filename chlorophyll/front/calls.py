@@ -14,15 +14,18 @@ from chlorophyll.front import operators, storage, syntax
 from chlorophyll.front.datatypes import INT, VOID, Declared
 from chlorophyll.front.errors import USE_STREAMS, suggest, wrong_count
 from chlorophyll.front.names import Function, Storage
+from chlorophyll.front.of2016 import collectives, pins, tuples
+from chlorophyll.front.of2016.spread import Spread
 from chlorophyll.front.operators import NOTHING, Typed
 from chlorophyll.front.specifiers import named_type
-from chlorophyll.ir import Array, Kind, Operand
-from chlorophyll.source import CompileError, Span
+from chlorophyll.ir import BOOL, Array, Kind, Operand
+from chlorophyll.source import CompileError, Place, Span
 
 if TYPE_CHECKING:
     from chlorophyll.front.expressions import Expressions
 
 BUILT_INS = {"in": 0, "out": 1, "assume": 1, "reinterpret": 2}  # how many arguments each takes
+_ALL_BUILT_INS = (*BUILT_INS, *pins.BUILT_INS, "map", "reduce")
 _LIBRARY = {
     **dict.fromkeys(("printf", "fprintf", "puts", "putchar", "scanf", "getchar"), USE_STREAMS),
     **dict.fromkeys(("malloc", "calloc", "realloc", "free"), "declare an array of a constant size"),
@@ -39,6 +42,7 @@ class Binding:
 
     array: Array
     type: Declared
+    spread: Spread | None = None
 
     @property
     def is_row(self) -> bool:
@@ -49,6 +53,7 @@ class Binding:
 class Copy:
     function: Function
     bindings: tuple[Binding, ...]
+    home: Place | None = None  # where it runs, if it is private to a piece of a `map` or `reduce`
 
 
 class Callees:
@@ -75,10 +80,11 @@ def is_built_in(lower: Expressions, node: syntax.Call, name: str) -> bool:
     return node.name == name and not (isinstance(symbol, Function) and symbol.definition)
 
 
-def lower_call(lower: Expressions, node: syntax.Call) -> Typed:
-    if node.name in BUILT_INS and is_built_in(lower, node, node.name):
-        return _built_in(lower, node)
-    function = _callee(lower, node)
+def lower_call(lower: Expressions, node: syntax.Call) -> list[Typed]:
+    """Gives each component of the result."""
+    if node.name in _ALL_BUILT_INS and is_built_in(lower, node, node.name):
+        return collectives.lower_reduce(lower, node) if node.name == "reduce" else [_built_in(lower, node)]
+    function = callee(lower, node)
     parameters = function.parameters or []
     _check_count(node, len(parameters))
     operands: list[Operand] = []
@@ -86,21 +92,20 @@ def lower_call(lower: Expressions, node: syntax.Call) -> Typed:
     for argument, type in zip(node.arguments, parameters, strict=True):
         if type.shape:
             slot = _array_argument(lower, argument, type)
-            bindings.append(Binding(slot.array, replace(slot.type, const=slot.type.const or type.const)))
+            given = replace(slot.type, const=slot.type.const or type.const)
+            bindings.append(Binding(slot.array, given, slot.spread))
             operands += [slot.offset] if bindings[-1].is_row else []
         else:
-            operands.append(lower.assigned(argument, type.element))
+            operands += tuples.passed(lower, argument, type)
     lower.callees.recent.setdefault(function, node.span)
-    callee = lower.callees.name(Copy(function, tuple(bindings)))
+    name = lower.callees.name(Copy(function, tuple(bindings), node.home or lower.home))
     lower.emit.span = node.span
-    if function.result == VOID:
-        lower.emit.emit(Kind.CALL, operands, callee=callee)
-        return NOTHING
-    result = lower.emit.value(Kind.CALL, *operands, type=function.result.storage, callee=callee)
-    return Typed(result, function.result)
+    result = function.result.element
+    types = [] if result == VOID else [result.storage] * function.result.width
+    return [Typed(x, result) for x in lower.emit.emit(Kind.CALL, operands, types, callee=name)] or [NOTHING]
 
 
-def _callee(lower: Expressions, node: syntax.Call) -> Function:
+def callee(lower: Expressions, node: syntax.Call) -> Function:
     name, symbol = node.name, lower.scope.symbols.get(node.name)
     if isinstance(symbol, Function) and symbol.definition:
         return symbol
@@ -113,7 +118,7 @@ def _callee(lower: Expressions, node: syntax.Call) -> Function:
     if symbol is not None:
         raise CompileError(f"`{name}` is declared but never defined", node.span)
     known = [other for other, meaning in lower.scope.file.items() if isinstance(meaning, Function)]
-    hint = suggest(name, [*known, *BUILT_INS]) or "there is no C library, so the program must define it"
+    hint = suggest(name, [*known, *_ALL_BUILT_INS]) or "there is no C library, so the program must define it"
     raise CompileError(f"there is no function `{name}`", node.span, hint)
 
 
@@ -136,6 +141,12 @@ def _array_argument(lower: Expressions, node: syntax.Expression, wanted: Declare
 
 
 def _built_in(lower: Expressions, node: syntax.Call) -> Typed:
+    if node.name in pins.BUILT_INS:
+        return pins.lower_pin_call(lower, node)
+    if node.name == "map":
+        raise CompileError(
+            "`map` must be assigned to an array, or be the last argument of `reduce`", node.span
+        )
     _check_count(node, BUILT_INS[node.name])
     emit = lower.emit
     if node.name == "in":
@@ -154,7 +165,7 @@ def _built_in(lower: Expressions, node: syntax.Call) -> Typed:
 
 def _reinterpret(lower: Expressions, name: syntax.Expression, value: syntax.Expression) -> Typed:
     type = named_type(lower, name) if isinstance(name, syntax.TypeName) else None
-    if type is None or type.shape or type.element == VOID:
+    if type is None or type.shape or type.width > 1 or type.element == VOID:
         raise CompileError(
             "`reinterpret` takes a scalar type first", name.span, "as in `reinterpret(int, x)`"
         )
@@ -165,8 +176,17 @@ def _reinterpret(lower: Expressions, name: syntax.Expression, value: syntax.Expr
 def _assume(lower: Expressions, node: syntax.Expression) -> None:
     emit = lower.emit
     for part in syntax.joined_by("&&", node):
-        holds = lower.condition(part)
+        holds = _assumption(lower, part)
         if holds == 0 and emit.live and not emit.guarded:
             raise emit.error("this assumption is false")
         if holds == 0 or not isinstance(holds, int):
             emit.emit(Kind.ASSUME, [holds])
+
+
+def _assumption(lower: Expressions, node: syntax.Expression) -> Operand:
+    """In an old program, the N of `assume(p <= N)` is a raw word."""
+    match node:
+        case syntax.Binary(operator="<=", right=syntax.Integer(value=limit)) if node.span.is_2016:
+            word = operators.typed(lower.emit, lower.value(node.left)).operand
+            return lower.emit.compute(Kind.LE, word, limit, type=BOOL)
+    return lower.condition(node)

@@ -45,6 +45,11 @@ class Declared:
     element: Scalar
     shape: tuple[int, ...] = ()  # the first length is 0 where it is left open
     const: bool = False
+    width: int = 1  # components, if it is a tuple or an array of them
+
+    def components(self, name: str) -> list[str]:
+        """The names of the variables that hold it."""
+        return [f"{name}::{k}" for k in range(self.width)] if self.width > 1 else [name]
 
     @property
     def size(self) -> int:
@@ -52,7 +57,7 @@ class Declared:
 
     def __str__(self) -> str:
         lengths = "".join(f"[{length or ''}]" for length in self.shape)
-        return f"`{self.element.name}{lengths}`"
+        return f"`{self.element.name}{f'::{self.width}' * (self.width > 1)}{lengths}`"
 
 
 def promote(type: Scalar) -> Scalar:

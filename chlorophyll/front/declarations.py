@@ -3,18 +3,26 @@
 from dataclasses import replace
 
 from chlorophyll.front import storage, syntax
-from chlorophyll.front.datatypes import VOID, Declared
+from chlorophyll.front.datatypes import VOID, Declared, Scalar
+from chlorophyll.front.errors import wrong_width
 from chlorophyll.front.expressions import Expressions
 from chlorophyll.front.initialisers import Layout
-from chlorophyll.front.names import Function, Storage
+from chlorophyll.front.names import Function, Storage, Tuple
+from chlorophyll.front.of2016 import allocation, tuples
+from chlorophyll.front.of2016.allocation import Wishes
 from chlorophyll.front.operators import Typed
 from chlorophyll.front.specifiers import base_type, with_lengths
-from chlorophyll.ir import Array, Block, Kind
-from chlorophyll.source import CompileError
+from chlorophyll.ir import Block, Kind
+from chlorophyll.source import CompileError, Span
+
+Elements = dict[int, syntax.Expression]  # by flat index
 
 
 def declare(lower: Expressions, declaration: syntax.Declaration) -> None:
     base = base_type(lower, declaration.specifiers)
+    wishes = Wishes.among(declaration.specifiers)
+    if declaration.has("typedef"):
+        wishes.refuse("a type")
     for declarator in declaration.declarators:
         defines_variable = declarator.parameters is None and not declaration.has("typedef")
         if declarator.initialiser and not defines_variable:
@@ -31,10 +39,25 @@ def declare(lower: Expressions, declaration: syntax.Declaration) -> None:
             lower.scope.declare(declarator.name, type, declarator.span)
         elif declaration.has("extern") and not declarator.initialiser:
             _mention(lower, declarator)
-        elif declarator in lower.permanent:
-            lower.scope.declare(declarator.name, lower.permanent[declarator], declarator.span)
         else:
-            _define(lower, declarator, type, lower.scope.at_file_level or declaration.has("static"))
+            _define(lower, declarator, type, wishes, lower.scope.at_file_level or declaration.has("static"))
+
+
+def define_function(lower: Expressions, definition: syntax.Definition) -> Function:
+    declarator = definition.head.declarators[0]
+    if declarator.parameters is None or definition.head.has("typedef"):
+        raise CompileError("expected `=` or `;` before `{`", definition.body.span)
+    function = declare_function(lower, base_type(lower, definition.head.specifiers), declarator)
+    if function.definition:
+        raise CompileError(
+            f"`{function.name}` is already defined, at {function.definition.span}", definition.span
+        )
+    if function.parameters and not declarator.parameters:
+        raise CompileError(
+            f"`{function.name}` does not match its declaration at {function.span}", definition.span
+        )
+    function.definition = definition
+    return function
 
 
 def declare_function(lower: Expressions, result: Declared, declarator: syntax.Declarator) -> Function:
@@ -46,11 +69,16 @@ def declare_function(lower: Expressions, result: Declared, declarator: syntax.De
         types = []
     if any(type.element == VOID for type in types):
         raise CompileError("a parameter cannot be `void`", span)
+    if any(type.shape and type.width > 1 for type in types):
+        raise CompileError(
+            "an array of tuples cannot be a parameter", span, "pass its components: `v::0, v::1`"
+        )
+    result = replace(result, const=False)
     function = lower.scope.file.get(name)
     if not isinstance(function, Function):
-        function = Function(name, span, result.element, None)
+        function = Function(lower.scope.qualified(name), span, lower.scope, result, None)
     known = function.parameters
-    if function.result != result.element or (
+    if function.result != result or (
         declarator.parameters and known is not None and _loosely(known) != _loosely(types)
     ):
         raise CompileError(f"`{name}` does not match its declaration at {function.span}", span)
@@ -80,43 +108,71 @@ def _mention(lower: Expressions, declarator: syntax.Declarator) -> None:
         lower.scope.declare(declarator.name, lower.scope.file[declarator.name], declarator.span)
 
 
-def _define(lower: Expressions, declarator: syntax.Declarator, type: Declared, static: bool) -> None:
-    name, span = declarator.name, declarator.span
+def _define(
+    lower: Expressions, declarator: syntax.Declarator, type: Declared, wishes: Wishes, static: bool
+) -> None:
+    name, span, initialiser = declarator.name, declarator.span, declarator.initialiser
     if type.element == VOID:
         raise CompileError(f"the variable `{name}` cannot be `void`", span)
-    layout = Layout(lower, type, declarator.initialiser)
-    type = layout.type
-    if not type.size:
+    layout = Layout(lower, type, initialiser)
+    if not layout.type.size:
         raise CompileError(f"the array `{name}` needs a length or an initialiser", span)
-    blank = Storage(name, type, Array(name, type.element.storage, type.size, local=True, span=span))
-    lower.scope.declare(name, blank, span)  # a name is in sight in its own initialiser
-    initial, computed = _sort_elements(lower, layout)
+    rows = {index: _components(value, type.width) for index, value in layout.elements.items()}
+    names, before = type.components(name), len(lower.emit.ops)
+    for k in tuples.lanes(lower, type.width, [row[0] for row in rows.values() if len(row) == 1]):
+        if static and len(lower.emit.ops) > before:
+            raise _not_constant(name, span)
+        if kept := lower.scope.permanent.get((declarator, names[k])):
+            lower.scope.declare(names[k], kept, span)
+        else:
+            blank = allocation.allocate(lower, names[k], replace(layout.type, width=1), span, wishes)
+            _initialise(lower, declarator, blank, {i: row[k % len(row)] for i, row in rows.items()}, static)
+    if type.width > 1:
+        lower.scope.declare(name, Tuple(type.width), span)
+
+
+def _components(value: syntax.Expression, width: int) -> list[syntax.Expression]:
+    """In a tuple's initialiser, `(1, 2)` lists the components."""
+    parts = syntax.joined_by(",", value) if width > 1 else [value]
+    if len(parts) not in (1, width):
+        raise wrong_width("this", len(parts), width, value.span)
+    return parts
+
+
+def _not_constant(name: str, span: Span) -> CompileError:
+    return CompileError(f"`{name}` needs a constant initialiser", span, "assign the value inside a function")
+
+
+def _initialise(
+    lower: Expressions, declarator: syntax.Declarator, blank: Storage, elements: Elements, static: bool
+) -> None:
+    name, type, symbols = blank.name, blank.type, lower.scope.symbols
+    lower.scope.declare(name, blank, declarator.span)  # a name is in sight in its own initialiser
+    initial, computed = _sort_elements(lower, elements, type.element)
     if computed and static:
-        hint = "assign the value inside a function"
-        raise CompileError(f"`{name}` needs a constant initialiser", next(iter(computed.values())).span, hint)
+        raise _not_constant(name, next(iter(computed.values())).span)
     if type.const and not computed and not type.shape:
-        lower.scope.symbols[name] = Typed(initial[0] if initial else 0, type.element)
+        symbols[name] = Typed(initial[0] if initial else 0, type.element)
     elif static or (type.const and not computed):
-        slot = replace(blank, array=replace(blank.array, initial=initial, local=False))
-        lower.scope.symbols[name] = lower.permanent[declarator] = slot
+        symbols[name] = lower.scope.permanent[declarator, name] = allocation.starting_as(
+            blank, initial, local=False
+        )
     elif type.shape:
-        slot = lower.scope.symbols[name] = replace(blank, array=replace(blank.array, initial=initial))
-        lower.emit.span = span
+        slot = symbols[name] = allocation.starting_as(blank, initial, local=True)
+        lower.emit.span = declarator.span
         clear(lower, slot)
         for index, expression in computed.items():
             storage.store(lower.emit, replace(slot, offset=index), lower.assigned(expression, type.element))
     else:
-        _initialise_scalar(lower, blank, layout.elements.get(0))
+        _initialise_scalar(lower, blank, elements.get(0))
 
 
-def _sort_elements(
-    lower: Expressions, layout: Layout
-) -> tuple[tuple[int, ...], dict[int, syntax.Expression]]:
+def _sort_elements(lower: Expressions, elements: Elements, type: Scalar) -> tuple[tuple[int, ...], Elements]:
     """The constant elements, up to the last that is not zero, and the expressions of the others."""
     constants, computed = {}, {}
-    for index, expression in layout.elements.items():
+    for index, expression in elements.items():
         with lower.emit.aside() as ops:
-            value = lower.assigned(expression, layout.type.element)
+            value = lower.assigned(expression, type)
         if ops or not isinstance(value, int):
             computed[index] = expression
         elif value:
@@ -128,7 +184,7 @@ def _initialise_scalar(lower: Expressions, slot: Storage, expression: syntax.Exp
     emit = lower.emit
     with emit.aside() as ops:
         value = lower.assigned(expression, slot.type.element) if expression else 0
-    emit.span = slot.array.span
+    emit.span = replace(slot.array.span, place=None)
     if any(op.array is slot.array for op in Block(ops=tuple(ops)).walk()):  # as in `int x = x + 1`
         clear(lower, slot)
     emit.ops += ops
@@ -138,6 +194,7 @@ def _initialise_scalar(lower: Expressions, slot: Storage, expression: syntax.Exp
 def clear(lower: Expressions, slot: Storage) -> None:
     """Gives an automatic variable the contents that it starts from."""
     if slot.type.shape:
-        lower.emit.emit(Kind.RESET, array=slot.array)
+        for array in [part.array for part in slot.spread.parts] if slot.spread else [slot.array]:
+            lower.emit.emit(Kind.RESET, array=array)
     else:
         storage.store(lower.emit, slot, 0)

@@ -2,21 +2,37 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from chlorophyll.front import limits
 from chlorophyll.front.errors import too_deep
+from chlorophyll.front.of2016.indices import Indices
 from chlorophyll.ir import BOOL, WORD, Block, Builder, Kind, Op, Operand, Type, Value
 from chlorophyll.ir.meaning import check_arguments, evaluate
-from chlorophyll.source import CompileError, Span
+from chlorophyll.source import CompileError, CompileWarning, Place, Span
 
 
 class Emitter(Builder):
     def __init__(self) -> None:
+        self.home: Place | None = None  # of the ops that have no place of their own
         super().__init__()
+        self.indices = Indices()
+        self.warnings: dict[CompileWarning, None] = {}  # each once, though code may be lowered many times
         self.live = True  # false in code that cannot run, where `1 / 0` is no error
         self.guarded = False  # true in an arm that only some inputs reach
         self.depth = 0
+
+    @property
+    def span(self) -> Span:
+        return self._span
+
+    @span.setter
+    def span(self, span: Span) -> None:
+        self._span = replace(span, place=self.home) if self.home and not span.place else span
+
+    def warn(self, message: str) -> None:
+        self.warnings[CompileWarning(message, replace(self.span, place=None))] = None
 
     def error(self, message: str, hint: str = "") -> CompileError:
         return CompileError(message, self.span, hint)
@@ -35,6 +51,7 @@ class Emitter(Builder):
                 raise
             return 0
         self.ops.append(op)
+        self.indices.definitions[op.results[0]] = op
         return op.results[0]
 
     def wrap(self, x: Operand, type: Type) -> Operand:

@@ -30,3 +30,8 @@ def wrong_count(what: str, wanted: int, given: int, span: Span) -> CompileError:
 def too_deep(span: Span) -> CompileError:
     message = f"the code here is nested more than {limits.NESTING} deep"
     return CompileError(message, span, "move part of it into a function or a variable")
+
+
+def wrong_width(what: str, given: int, wanted: int, span: Span, hint: str = "") -> CompileError:
+    has, needs = ("one value" if count == 1 else f"a tuple of {count}" for count in (given, wanted))
+    return CompileError(f"{what} is {has}, where {needs} is needed", span, hint)

@@ -7,29 +7,49 @@ from fractions import Fraction
 from chlorophyll.front import calls, operators, storage, syntax
 from chlorophyll.front.datatypes import INT, UNSIGNED, UNSIGNED_LONG, VOID, Declared, Scalar
 from chlorophyll.front.emitter import Emitter
-from chlorophyll.front.names import Scope, Storage
+from chlorophyll.front.errors import wrong_width
+from chlorophyll.front.names import Scope
+from chlorophyll.front.of2016 import annotations, collectives, tuples
+from chlorophyll.front.of2016.hindsight import Hindsight
+from chlorophyll.front.of2016.partitions import Partitions
 from chlorophyll.front.operators import NOTHING, Result, Typed
+from chlorophyll.front.settings import Settings
 from chlorophyll.front.specifiers import named_type
-from chlorophyll.ir import BOOL, Op, Operand
-from chlorophyll.source import CompileError
+from chlorophyll.ir import BOOL, Op, Operand, Value
+from chlorophyll.source import CompileError, Place
 
 
 class Expressions:
     """Holds what all lowering shares: the emitter, the scope and the calls made."""
 
-    def __init__(self) -> None:
+    def __init__(self, settings: Settings, hindsight: Hindsight | None = None) -> None:
+        self.settings, self.hindsight = settings, hindsight or Hindsight()
         self.emit = Emitter()
-        self.scope = Scope()
         self.callees = calls.Callees()
-        self.permanent: dict[syntax.Node, Storage] = {}  # storage that all copies of a function share
+        self.lane = tuples.Lane()
+        self.held: dict[syntax.Node, list[Typed]] = {}  # see `tuples`
+        self.distributes = False  # whether any annotation has ranges, so that loops may need cutting
+        self.enter(Scope(Partitions(ignored=settings.ignore_places)))
+
+    def enter(self, scope: Scope, home: Place | None = None) -> None:
+        """`home` is where a private copy of a function runs."""
+        self.scope, self.home, self.partitions = scope, home, scope.partitions.private(home)
+        self.emit.home = self.partitions.default
+
+    def place_of(self, annotation: syntax.Annotation) -> Place | None:
+        return annotations.resolve(self, annotation)
 
     def value(self, node: syntax.Expression, context: Scalar | None = None) -> Result:
         """`context` is the type that the value is bound for. Leaves the emitter's span at `node`."""
         self.emit.descend(node.span)
         result: Result
         match node:
+            case _ if node in self.held:
+                result = tuples.pick(self, self.held[node], node.span)
             case syntax.Integer():
-                result = Typed(node.value, node.type, literal=True)
+                result = operators.written(self.emit, node)
+            case syntax.Unary(operator="-", operand=syntax.Integer() as number):
+                result = operators.written(self.emit, number, sign=-1)
             case syntax.Real():
                 result = node.value
             case syntax.Name() | syntax.Index() | syntax.String():
@@ -38,14 +58,12 @@ class Expressions:
                 result = self._chain(node, context)
             case syntax.Unary():
                 result = self._unary(node, context)
-            case syntax.Assignment():
-                result = self._assignment(node)
-            case syntax.Step():
-                result = self._step(node)
+            case syntax.Assignment() | syntax.Step():
+                result = self._change(node)
             case syntax.Conditional():
                 result = self._conditional(node, context)
             case syntax.Call():
-                result = calls.lower_call(self, node)
+                result = self._call(node, context)
             case syntax.Cast():
                 result = self._cast(node)
             case syntax.Sizeof():
@@ -57,8 +75,17 @@ class Expressions:
         return result
 
     def assigned(self, node: syntax.Expression, type: Scalar) -> Operand:
-        """The value as it initialises, or is assigned, passed or returned to, something of this type."""
+        """The value as it initialises, or is assigned to, something of this type."""
         return operators.convert(self.emit, self._source(node, type), type).operand
+
+    def passed(self, node: syntax.Expression, type: Scalar) -> Operand:
+        """Like `assigned`, for an argument or a result. In an old program, its word passes unchanged."""
+        x = self._source(node, type)
+        is_word = node.span.is_2016 and isinstance(x, Typed) and not x.literal and x.type != VOID
+        if is_word and isinstance(x, Typed) and x.type != type and (x.type.fixed or type.fixed):
+            self.emit.warn(f"this {x.type} is taken as {type} without converting its value")
+            return self.emit.wrap(x.operand, type.storage)
+        return operators.convert(self.emit, x, type).operand
 
     def condition(self, node: syntax.Expression) -> Operand:
         return operators.condition(self.emit, self.value(node))
@@ -74,22 +101,47 @@ class Expressions:
             raise CompileError(f"{role} must be a constant", node.span, hint)
         return value
 
+    def known(self, node: syntax.Expression) -> Result | None:
+        """The value, if it is a constant of any type."""
+        with self.emit.aside() as ops:
+            value = self.value(node)
+        return None if ops or (isinstance(value, Typed) and isinstance(value.operand, Value)) else value
+
+    def whole_number(self, node: syntax.Expression, role: str) -> int:
+        """A constant that is no value of the program's, so a literal is decimal and does not wrap."""
+        return node.value if isinstance(node, syntax.Integer) else self.constant(node, role)
+
+    def number(self, node: syntax.Expression, role: str) -> Fraction:
+        """Like `whole_number`, but it may have a fraction."""
+        value = None if isinstance(node, syntax.Integer) else self.known(node)
+        return value if isinstance(value, Fraction) else Fraction(self.whole_number(node, role))
+
+    def _call(self, node: syntax.Call, context: Scalar | None) -> Typed:
+        outer, self.lane = self.lane, tuples.Lane()
+        result = tuples.pick(self, calls.lower_call(self, node), node.span)
+        self.lane = outer
+        if node.span.is_2016 and context and context.fixed and calls.is_built_in(self, node, "in"):
+            return Typed(result.operand, context)
+        return result
+
     def _source(self, node: syntax.Expression, type: Scalar) -> Result:
         """Like `value`, but `in()` gives the raw word of a fixed-point target."""
         if type.fixed and isinstance(node, syntax.Call) and calls.is_built_in(self, node, "in"):
-            return Typed(self.integer(node, "input").operand, type)
+            return Typed(operators.typed(self.emit, self.value(node)).operand, type)
         return self.value(node, type)
 
     def _unary(self, node: syntax.Unary, context: Scalar | None) -> Result:
         operand = self.value(node.operand, None if node.operator == "!" else context)
-        self.emit.span = node.span
+        self.emit.span = annotations.placed(self, node)
         return operators.unary(self.emit, node.operator, operand)
 
     def _chain(self, node: syntax.Binary, context: Scalar | None) -> Result:
         """Walks down the left operands in a loop, since `a + b + c + ...` may be of any length."""
         links: list[tuple[syntax.Binary, Scalar | None]] = []
         first: syntax.Expression = node
-        while isinstance(first, syntax.Binary):
+        while isinstance(first, syntax.Binary) and first not in self.held:
+            if first.operator in tuples.PAIR_OPERATORS:
+                raise wrong_width(f"the result of `{first.operator}`", 2, 1, first.span)
             links.append((first, context))
             if first.operator not in operators.ARITHMETIC and first.operator not in operators.SHIFTS:
                 context = None
@@ -102,14 +154,16 @@ class Expressions:
                 result = self._short_circuit(link, operators.condition(self.emit, result))
             else:
                 right = self.value(link.right, _right_context(link.operator, result, context))
-                self.emit.span = link.span
+                self.emit.span = annotations.placed(self, link)
                 result = operators.binary(self.emit, link.operator, result, right)
         return result
 
     def _short_circuit(self, node: syntax.Binary, left: Operand) -> Typed:
         goes_on_if = node.operator == "&&"
         with self.emit.aside() as ops, self.emit.arm(left, goes_on_if):
-            right = self.emit.truth(self.condition(node.right))
+            condition = self.condition(node.right)
+            self.emit.span = annotations.placed(self, node)
+            right = self.emit.truth(condition)
         arms = [(ops, right), ([], int(not goes_on_if))]
         self.emit.span = node.span
         return Typed(self.emit.choose(left, arms if goes_on_if else arms[::-1], BOOL), INT)
@@ -140,6 +194,20 @@ class Expressions:
         operand = self.emit.choose(condition, converted, type.storage)
         return Typed(operand, type, literals and isinstance(condition, int))
 
+    def _change(self, node: syntax.Assignment | syntax.Step) -> Typed:
+        """The components of a tuple are changed one after another, and the result is then `void`."""
+        operands = [node.target]
+        if isinstance(node, syntax.Assignment):
+            operands.insert(0, value := node.value)
+            if isinstance(value, syntax.Call) and calls.is_built_in(self, value, "map") and not node.operator:
+                collectives.lower_map(self, node.target, value)
+                return NOTHING
+        results = [
+            self._step(node) if isinstance(node, syntax.Step) else self._assignment(node)
+            for _ in tuples.lanes(self, storage.width(self, node.target), operands)
+        ]
+        return results[0] if len(results) == 1 else NOTHING
+
     def _assignment(self, node: syntax.Assignment) -> Typed:
         type = storage.target_type(self, node.target)
         if not node.operator:
@@ -167,14 +235,15 @@ class Expressions:
 
     def _cast(self, node: syntax.Cast) -> Typed:
         type = named_type(self, node.type)
-        if type.shape:
-            raise CompileError("a cast cannot make an array", node.span)
+        if type.shape or type.width > 1:
+            raise CompileError(f"a cast cannot make {'an array' if type.shape else 'a tuple'}", node.span)
         chooses = isinstance(node.operand, syntax.Conditional)  # as in `(fix4_t)(c ? 0.5 : 0.25)`
         operand = self.value(node.operand, type.element if chooses else None)
         self.emit.span = node.span
         return operators.cast(self.emit, operand, type.element)
 
     def _sizeof(self, node: syntax.Sizeof) -> Typed:
+        outer, self.lane = self.lane, tuples.Lane(0, storage.width(self, node.operand))
         with self.emit.aside(), self.emit.arm(0):
             if isinstance(node.operand, syntax.TypeName):
                 type = named_type(self, node.operand)
@@ -188,7 +257,8 @@ class Expressions:
                 type = Declared(operators.typed(self.emit, self.value(node.operand)).type)
         if type.element == VOID or not type.size:
             raise CompileError(f"{type} has no size", node.span)
-        words = type.size * type.element.words
+        words = type.size * type.element.words * type.width * self.lane.width
+        self.lane = outer
         return Typed(words, UNSIGNED if words <= UNSIGNED.storage.high else UNSIGNED_LONG)
 
 

@@ -7,7 +7,7 @@ fall through, and no Branch has a constant condition.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from chlorophyll.ir import Op, Operand, Value
@@ -26,7 +26,7 @@ Labels = frozenset[Label]
 class Control:
     def __init__(self, span: Span, *bodies: list[Item]) -> None:
         inner = [item for body in bodies for item in body if isinstance(item, Control)]
-        self.span = span
+        self.span, self.bodies = span, bodies
         self.escapes: Labels = frozenset().union(*(item.escapes for item in inner))  # where it may jump to
         self.falls = any(map(falls, bodies))  # whether it may reach its end
         self.height: int = 1 + max((item.height for item in inner), default=0)
@@ -79,6 +79,15 @@ def falls(items: list[Item]) -> bool:
 
 def escapes(item: Item) -> Labels:
     return frozenset() if isinstance(item, Op) else item.escapes
+
+
+def ops_in(items: list[Item]) -> Iterator[Op]:
+    for item in items:
+        if isinstance(item, Op):
+            yield item
+        else:
+            for body in item.bodies:
+                yield from ops_in(body)
 
 
 def sequence(parts: Iterable[list[Item]]) -> list[Item]:

@@ -1,13 +1,13 @@
-"""The grammar, as PLY rules that build the syntax tree. It has no conflicts that `precedence` leaves open.
+"""The grammar of C, as PLY rules that build the syntax tree. `precedence` settles all its conflicts.
 
 Operators of one precedence share a terminal, since every terminal and rule adds to the time that PLY
-takes to build its tables. A terminal's value is its Token.
+takes to build its tables. A terminal's value is its Token. `at` is an optional place annotation.
 """
 
 from typing import Any
 
 from chlorophyll.front import syntax
-from chlorophyll.front.literals import read_bytes, read_character, read_number
+from chlorophyll.front.literals import read_bytes, read_literal
 from chlorophyll.front.terminals import TERMINALS, TypeNames
 
 
@@ -30,7 +30,7 @@ class Grammar:
         ("left", "SIGN"),
         ("left", "PRODUCT"),
         ("right", "PREFIX"),  # so `sizeof (int) - 1` subtracts, rather than measuring a cast of -1
-        ("left", "STEP", "["),
+        ("left", "STEP", "SQUARE", "["),
     )
 
     def __init__(self) -> None:
@@ -225,19 +225,22 @@ class Grammar:
 
     # Expressions. An operand is an expression without a comma at its top.
 
-    def p_binary(self, p: Any) -> None:
-        """expression : expression ',' operand
-        operand : operand OR operand
-                | operand AND operand
-                | operand '|' operand
-                | operand '^' operand
-                | operand '&' operand
-                | operand EQUALITY operand
-                | operand ORDER operand
-                | operand SHIFT operand
-                | operand SIGN operand
-                | operand PRODUCT operand"""
+    def p_comma(self, p: Any) -> None:
+        """expression : expression ',' operand"""
         p[0] = syntax.Binary(p[2].span, p[2].text, p[1], p[3])
+
+    def p_binary(self, p: Any) -> None:
+        """operand : operand OR at operand
+        | operand AND at operand
+        | operand '|' at operand
+        | operand '^' at operand
+        | operand '&' at operand
+        | operand EQUALITY at operand
+        | operand ORDER at operand
+        | operand SHIFT at operand
+        | operand SIGN at operand
+        | operand PRODUCT at operand"""
+        p[0] = syntax.Binary(p[2].span, p[2].text, p[1], p[4], p[3])
 
     def p_assignment(self, p: Any) -> None:
         """operand : operand '=' operand
@@ -249,9 +252,9 @@ class Grammar:
         p[0] = syntax.Conditional(p[2].span, p[1], p[3], p[5])
 
     def p_unary(self, p: Any) -> None:
-        """operand : SIGN operand %prec PREFIX
-        | NOT operand %prec PREFIX"""
-        p[0] = syntax.Unary(p[1].span, p[1].text, p[2])
+        """operand : SIGN at operand %prec PREFIX
+        | NOT at operand %prec PREFIX"""
+        p[0] = syntax.Unary(p[1].span, p[1].text, p[3], p[2])
 
     def p_prefix_step(self, p: Any) -> None:
         """operand : STEP operand %prec PREFIX"""
@@ -271,8 +274,8 @@ class Grammar:
         p[0] = syntax.Sizeof(p[1].span, p[2] if len(p) == 3 else p[3])
 
     def p_index(self, p: Any) -> None:
-        """operand : operand '[' expression ']'"""
-        p[0] = syntax.Index(p[1].span, p[1], p[3])
+        """operand : operand '[' expression ']' at"""
+        p[0] = syntax.Index(p[1].span, p[1], p[3], p[5])
 
     def p_call(self, p: Any) -> None:
         """operand : NAME '(' ')'
@@ -285,7 +288,7 @@ class Grammar:
 
     def p_literal(self, p: Any) -> None:
         """operand : LITERAL"""
-        p[0] = read_number(p[1]) if p[1].kind == "NUMBER" else read_character(p[1])
+        p[0] = read_literal(p[1])
 
     def p_string(self, p: Any) -> None:
         """string : STRING

@@ -1,5 +1,6 @@
 """Matches an initialiser's expressions to the elements of a flat array."""
 
+from dataclasses import replace
 from math import prod
 
 from chlorophyll.front import syntax
@@ -18,13 +19,16 @@ class Layout:
         self.lower, self.type = lower, type
         self.elements: dict[int, syntax.Expression] = {}
         self.end = 0
+        if isinstance(initialiser, syntax.Name):
+            given = lower.scope.symbols.get(initialiser.text)  # a module's parameter may be a list
+            initialiser = given if isinstance(given, syntax.Braces) else initialiser
         if initialiser:
             if type.shape and not isinstance(initialiser, syntax.Braces | syntax.String):
                 raise CompileError("an array's initialiser must be in braces, or a string", initialiser.span)
             self._fill(initialiser, type.shape, 0)
         if type.shape and not type.shape[0]:
             rows = -(-self.end // prod(type.shape[1:]))
-            self.type = Declared(type.element, (rows, *type.shape[1:]), type.const)
+            self.type = replace(type, shape=(rows, *type.shape[1:]))
 
     def _fill(self, initialiser: Initialiser, shape: tuple[int, ...], start: int) -> None:
         for index in range(start, min(start + prod(shape), self.end)):  # a designator may come back to a row

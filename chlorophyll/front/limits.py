@@ -9,3 +9,7 @@ ARRAY_ELEMENTS = 1 << 17  # a flat index is a non-negative word
 ARRAY_RANK = 16
 CALL_DEPTH = 64
 FUNCTION_COPIES = 1000  # one is made for each distinct set of array arguments
+TUPLE_WIDTH = 64
+ARRAY_RANGES = 1000  # that a block length may cut an array into
+LOOP_PIECES = 2000  # added by cutting loops; later loops stay whole, and find their ranges at run time
+INSTANCES = 1000  # of modules

@@ -16,7 +16,11 @@ _ESCAPES = dict(zip("abefnrtv\\'\"?", b"\a\b\x1b\f\n\r\t\v\\'\"?", strict=True))
 _LONGEST_NUMBER = 100
 
 
-def read_number(token: Token) -> Integer | Real:
+def read_literal(token: Token) -> Integer | Real:
+    return _read_number(token) if token.kind == "NUMBER" else _read_character(token)
+
+
+def _read_number(token: Token) -> Integer | Real:
     text = token.text.lower()
     if len(text) > _LONGEST_NUMBER:
         raise CompileError(f"this number has more than {_LONGEST_NUMBER} characters", token.span)
@@ -29,12 +33,9 @@ def read_number(token: Token) -> Integer | Real:
 
 def _integer(token: Token, digits: str, suffix: str) -> Integer:
     decimal = digits.isdigit()
-    if decimal and digits != "0" and digits.startswith("0"):
-        hint = "drop the leading zero for decimal, or use `0x` or `0b`"
-        raise CompileError(f"`{token.text}` is ambiguous: C would read it as octal", token.span, hint)
     if "ll" in suffix:
         raise CompileError("`long long` is not supported", token.span, USE_32_BITS)
-    value = int(digits, 0)
+    value = int(digits, 10 if decimal else 0)
     allowed = {
         INT: not suffix,
         UNSIGNED: suffix == "u" or not (suffix or decimal),
@@ -43,11 +44,11 @@ def _integer(token: Token, digits: str, suffix: str) -> Integer:
     }
     for type, may_be in allowed.items():
         if may_be and value <= type.storage.high:
-            return Integer(token.span, value, type)
+            return Integer(token.span, value, type, token.text)
     raise CompileError(f"`{token.text}` does not fit in 32 bits", token.span, USE_32_BITS)
 
 
-def read_character(token: Token) -> Integer:
+def _read_character(token: Token) -> Integer:
     data = read_bytes(token)
     if len(data) != 1:
         raise CompileError("a character literal must hold exactly one byte", token.span)

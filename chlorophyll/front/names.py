@@ -8,11 +8,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from chlorophyll.front import syntax
-from chlorophyll.front.datatypes import INT, STANDARD_TYPES, Declared, Scalar
+from chlorophyll.front.datatypes import INT, STANDARD_TYPES, Declared
 from chlorophyll.front.errors import suggest
-from chlorophyll.front.operators import Typed
+from chlorophyll.front.of2016.partitions import Key, Partitions
+from chlorophyll.front.of2016.spread import Spread
+from chlorophyll.front.operators import Result, Typed
 from chlorophyll.ir import Array, Operand
-from chlorophyll.source import CompileError, Span
+from chlorophyll.source import CompileError, Place, Span
+
+_CONSTANTS = {"false": 0, "true": 1, "WAKEUP_LOW": 0, "WAKEUP_HIGH": 1, "HIGH_IMPEDANCE": 0, "IMPED": 0}
+_CONSTANTS |= {"WEAK_PULLDOWN": 1, "SINK": 2, "LOW": 2, "SOURCE": 3, "HIGH": 3}
 
 
 @dataclass(frozen=True)
@@ -24,29 +29,51 @@ class Storage:
     array: Array
     offset: Operand = 0
     borrowed: bool = False  # an array parameter, whose length differs from one call to the next
+    spread: Spread | None = None  # where the elements really are, if the array is distributed
+    near: Place | None = None  # which copy of a ghost array to read
+
+
+@dataclass(frozen=True)
+class Tuple:
+    """Its components are declared beside it, as `p::0` and so on."""
+
+    width: int
 
 
 @dataclass(eq=False)
 class Function:
     name: str
     span: Span
-    result: Scalar
+    scope: Scope
+    result: Declared
     parameters: list[Declared] | None  # None until some declaration lists them
     definition: syntax.Definition | None = None
     calls: dict[Function, Span] = field(default_factory=dict)
-
-
-Symbol = Typed | Storage | Function | Declared  # a constant, storage, a function, or a type
+    actors: dict[Key, Span] = field(default_factory=dict)
+    requester: Key | None = None  # of an `actor*`: where an unannotated result goes
+    master: Key | None = None  # and where the parameters go
 
 
 class Scope:
-    """The names in sight. An enum's tag is filed under `enum TAG`."""
+    """The names in sight in the file, or in one instance of a module.
 
-    def __init__(self) -> None:
+    An enum's tag is filed under `enum TAG`, and a function of an instance under `instance.function`.
+    """
+
+    def __init__(self, partitions: Partitions, name: str = "", outer: Scope | None = None) -> None:
         standard: dict[str, Symbol] = {name: Declared(type) for name, type in STANDARD_TYPES.items()}
-        standard |= {"false": Typed(0, INT, literal=True), "true": Typed(1, INT, literal=True)}
+        standard |= {name: Typed(value, INT, literal=True) for name, value in _CONSTANTS.items()}
+        self.partitions, self.name = partitions, name
         self.file: dict[str, Symbol] = {}
-        self.symbols = ChainMap(self.file, standard)
+        self.symbols: ChainMap[str, Symbol] = ChainMap(
+            self.file, *(outer.symbols.maps if outer else [standard])
+        )
+        self.modules: ChainMap[str, tuple[syntax.Module, Scope]]
+        self.modules = outer.modules.new_child() if outer else ChainMap()
+        self.permanent: dict[tuple[syntax.Node, str], Storage] = {}  # shared by all copies of a function
+
+    def qualified(self, name: str) -> str:
+        return f"{self.name}.{name}" if self.name else name
 
     @contextmanager
     def block(self) -> Iterator[None]:
@@ -70,3 +97,7 @@ class Scope:
         if symbol is None:
             raise CompileError(f"`{name}` is not declared", span, suggest(name, self.symbols))
         return symbol
+
+
+# A constant, storage, a function, a type, an instance of a module, or a list that was passed to a module.
+Symbol = Result | Storage | Tuple | Function | Declared | Scope | syntax.Braces

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from chlorophyll.front.datatypes import BOOLEAN, INT, VOID, Scalar, common_type, promote
 from chlorophyll.front.emitter import Emitter
+from chlorophyll.front.syntax import Integer
 from chlorophyll.ir import BOOL, WORD, Kind, Operand, Type
 from chlorophyll.ir.meaning import EXACT
 
@@ -19,6 +20,7 @@ ARITHMETIC = {"+": Kind.ADD, "-": Kind.SUB, "*": Kind.MUL, "/": Kind.DIV, "%": K
 ARITHMETIC |= {"&": Kind.AND, "|": Kind.OR, "^": Kind.XOR}
 SHIFTS = {"<<": Kind.SHL, ">>": Kind.SHR}
 COMPARISONS = {"==": Kind.EQ, "!=": Kind.NE, "<": Kind.LT, "<=": Kind.LE, ">": Kind.LT, ">=": Kind.LE}
+_SCALED_PRODUCTS = {"*/16": 16, "*/17": 17}  # and how far each shifts
 _ON_FRACTIONS: dict[str, Callable[[Any, Any], Fraction]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -40,6 +42,8 @@ NOTHING = Typed(0, VOID)
 
 def typed(emit: Emitter, x: Result) -> Typed:
     """For a place that gives a literal no type."""
+    if isinstance(x, Fraction) and emit.span.is_2016:
+        return Typed(_from_fraction(emit, x, INT), INT)
     if isinstance(x, Fraction):
         raise emit.error("nothing gives this fraction a fixed-point type", "cast it, as in `(fix4_t)0.5`")
     if x.type == VOID:
@@ -48,7 +52,7 @@ def typed(emit: Emitter, x: Result) -> Typed:
 
 
 def integer(emit: Emitter, x: Result, role: str) -> Typed:
-    if isinstance(x, Fraction) or x.type.fixed:
+    if not emit.span.is_2016 if isinstance(x, Fraction) else x.type.fixed:
         raise emit.error(f"{role} must be an integer", "a cast such as `(int)x` drops the fraction")
     return typed(emit, x)
 
@@ -92,15 +96,38 @@ def _from_fraction(emit: Emitter, x: Fraction, type: Scalar) -> int:
     scale = 1 << (type.fraction or 0)
     word = round(x * scale) if type.fixed else int(x)
     low, high = type.storage.low, type.storage.high
+    if emit.span.is_2016:
+        return _leniently(emit, x, word, type)
     if not low <= word <= high:
         hint = f"{type} holds {low / scale:.10g} up to, but not including, {(high + 1) / scale:.10g}"
         raise emit.error(f"the literal does not fit {type}", hint)
     return word
 
 
+def _leniently(emit: Emitter, x: Fraction, word: int, type: Scalar) -> int:
+    wrapped = type.storage.wrap(word)
+    if wrapped != word or (x != word and not type.fixed):
+        shown = wrapped / (1 << (type.fraction or 0))
+        emit.warn(f"this literal does not fit {type}, and becomes {shown:.10g}")
+    return wrapped
+
+
+def written(emit: Emitter, node: Integer, sign: int = 1) -> Typed:
+    """In an old program, any number in decimal is a word."""
+    emit.span = node.span
+    if node.span.is_2016 and node.text.isdecimal():
+        return Typed(_from_fraction(emit, Fraction(sign * node.value), INT), INT, literal=True)
+    if node.text[:1] == "0" and node.text[1:2].isdecimal():
+        hint = "drop the leading zero for decimal, or use `0x` or `0b`"
+        raise emit.error(f"`{node.text}` is ambiguous: C would read it as octal", hint)
+    return Typed(node.type.storage.wrap(sign * node.value), node.type, literal=True)
+
+
 def unary(emit: Emitter, symbol: str, x: Result) -> Result:
     if symbol == "!":
         return Typed(emit.compute(Kind.EQ, condition(emit, x), 0, type=BOOL), INT)
+    if symbol == "**2":
+        return binary(emit, "*", x, x)
     if isinstance(x, Fraction) and symbol != "~":
         return -x if symbol == "-" else x
     operand, type, literal = typed(emit, x)
@@ -118,6 +145,9 @@ def binary(emit: Emitter, symbol: str, x: Result, y: Result) -> Result:
         type = promote(x.type)
         shifted = emit.compute(SHIFTS[symbol], x.operand, y.operand, type=type.storage)
         return Typed(shifted, type, x.literal and y.literal)
+    if symbol in _SCALED_PRODUCTS:
+        a, b = (emit.wrap(integer(emit, side, f"an operand of `{symbol}`").operand, WORD) for side in (x, y))
+        return Typed(_scaled(emit, "*", a, b, _SCALED_PRODUCTS[symbol]), INT)
     if symbol in (">", ">="):
         x, y = y, x
     if isinstance(x, Fraction) or isinstance(y, Fraction):

@@ -9,21 +9,22 @@ from ply import yacc
 
 from chlorophyll.front import syntax
 from chlorophyll.front.errors import USE_32_BITS, no_pointers, suggest
-from chlorophyll.front.grammar import Grammar
 from chlorophyll.front.lexer import Token
+from chlorophyll.front.of2016.grammar import Grammar2016
+from chlorophyll.front.of2016.keywords import read_as_2016, special_terminal
 from chlorophyll.front.terminals import TERMINAL_OF, TypeNames, refuse_unsupported
 from chlorophyll.source import CompileError
 
 
-class Parser(Grammar):
+class Parser(Grammar2016):
     def __init__(self) -> None:
         super().__init__()
         self.input: list[Token] = []
         self.position = 0  # of the next token to read
         self.ply = yacc.yacc(module=self, debug=False, write_tables=False)
 
-    def parse_unit(self, tokens: list[Token]) -> list[syntax.Declaration | syntax.Definition]:
-        return self._parse(tokens)
+    def parse_unit(self, tokens: list[Token]) -> list[syntax.Node]:
+        return self._parse(read_as_2016(tokens))
 
     def parse_condition(self, tokens: list[Token]) -> syntax.Expression:
         return self._parse([Token("CONDITION", "#if", tokens[0].span), *tokens])
@@ -43,6 +44,9 @@ class Parser(Grammar):
         terminal = self.names.terminal(token)
         if terminal == "TYPE_NAME" and self._text(self.position - 2) == "," and not self._accepts(terminal):
             terminal = "NAME"  # it is being declared anew, as `size_t` is in `int a, size_t;`
+        special = special_terminal(self.input, self.position - 1) if terminal != "TYPE_NAME" else None
+        if special and self._accepts(special):
+            terminal, token = special, token._replace(kind=special)
         return SimpleNamespace(type=terminal, value=token)
 
     def p_error(self, found: Any) -> None:

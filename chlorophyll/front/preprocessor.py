@@ -55,7 +55,7 @@ class Preprocessor:
         conditionals: list[_Conditional] = []
         for line in self.lexer.lines(text, file):
             active = not conditionals or conditionals[-1].active
-            if line[0].text != "#":
+            if line[0].text != "#" or spell(line[2:4]) == "-->":  # a pin is no directive
                 plain += line if active else []
             elif len(line) > 1:
                 output += self.macros.expand(plain)

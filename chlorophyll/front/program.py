@@ -2,55 +2,55 @@
 
 from graphlib import CycleError, TopologicalSorter
 
-from chlorophyll.front import declarations, flow, limits, storage, syntax
+from chlorophyll.front import limits, syntax
 from chlorophyll.front.calls import Binding, Copy
 from chlorophyll.front.datatypes import INT, VOID, Declared
 from chlorophyll.front.expressions import Expressions
-from chlorophyll.front.names import Function, Storage
-from chlorophyll.front.specifiers import base_type
-from chlorophyll.front.statements import Statements
-from chlorophyll.front.structure import remove_jumps
-from chlorophyll.ir import WORD, Array, Block, Program, Value
-from chlorophyll.source import CompileError, Span
+from chlorophyll.front.functions import lower_body
+from chlorophyll.front.names import Function, Scope
+from chlorophyll.front.of2016 import endless
+from chlorophyll.front.of2016.hindsight import Hindsight
+from chlorophyll.front.of2016.modules import Declarer
+from chlorophyll.front.settings import Settings
+from chlorophyll.ir import PIN_KINDS, Array, Block, Kind, Program
+from chlorophyll.opt.stack import deep_stack
+from chlorophyll.source import CompileError
 
 
-def lower_unit(unit: list[syntax.Declaration | syntax.Definition], file: str) -> Program:
-    lower = Expressions()
-    functions = []
-    for item in unit:
-        if isinstance(item, syntax.Definition):
-            functions.append(_define(lower, item))
-        else:
-            declarations.declare(lower, item)
-    bodies = {copy: _body(lower, copy) for copy in map(_trial_copy, functions)}
-    _check_calls(functions)
-    main = bodies[Copy(_main(lower, file), ())]
-    return Program(main, _called(lower, main, bodies))
+@deep_stack()
+def lower_unit(unit: list[syntax.Node], file: str, settings: Settings) -> Program:
+    hindsight = Hindsight()
+    program = _program(lower := Expressions(settings, hindsight), unit, file)
+    if hindsight != Hindsight():
+        program = _program(lower := Expressions(settings, hindsight), unit, file)
+    endless.check_calls(program)
+    for warning in lower.emit.warnings:
+        settings.warn(warning)
+    return program
 
 
-def _define(lower: Expressions, definition: syntax.Definition) -> Function:
-    declarator = definition.head.declarators[0]
-    if declarator.parameters is None or definition.head.has("typedef"):
-        raise CompileError("expected `=` or `;` before `{`", definition.body.span)
-    function = declarations.declare_function(lower, base_type(lower, definition.head.specifiers), declarator)
-    if function.definition:
-        raise CompileError(
-            f"`{function.name}` is already defined, at {function.definition.span}", definition.span
-        )
-    if function.parameters and not declarator.parameters:
-        raise CompileError(
-            f"`{function.name}` does not match its declaration at {function.span}", definition.span
-        )
-    function.definition = definition
-    return function
+def _program(lower: Expressions, unit: list[syntax.Node], file: str) -> Program:
+    if not lower.settings.ignore_places:
+        lower.distributes = any(isinstance(node, syntax.Ranges | syntax.Blocks) for node in syntax.walk(unit))
+    scope, declarer = lower.scope, Declarer(lower)
+    declarer.declare_all(unit)
+    bodies = {copy: lower_body(lower, copy) for copy in map(_trial_copy, declarer.functions)}
+    _check_calls(declarer.functions)
+    main = _main(scope, file)
+    body = bodies[Copy(main, ())]
+    program = Program(body, _called(lower, body, bodies))
+    if not any(op.kind is Kind.OUT or op.kind in PIN_KINDS for op in program.walk()):
+        lower.emit.span = main.span
+        lower.emit.warn("this program has no output and uses no pins, so it may compile to nothing")
+    return program
 
 
-def _main(lower: Expressions, file: str) -> Function:
-    main = lower.scope.file.get("main")
+def _main(scope: Scope, file: str) -> Function:
+    main = scope.file.get("main")
     hint = "write `void main()` or `int main(void)`"
     if not isinstance(main, Function) or not main.definition:
         raise CompileError(f"{file} has no function `main`", hint=hint)
-    if main.parameters or main.result not in (VOID, INT):
+    if main.parameters or main.result not in (Declared(VOID), Declared(INT)):
         raise CompileError(
             "`main` takes no parameters, and returns `int` or nothing", main.definition.span, hint
         )
@@ -67,49 +67,6 @@ def _trial_copy(function: Function) -> Copy:
     return Copy(
         function, tuple(Binding(Array("array", type.element.storage, type.size), type) for type in types)
     )
-
-
-def _body(lower: Expressions, copy: Copy) -> Block:
-    function, emit = copy.function, lower.emit
-    assert function.definition
-    span, end = function.definition.span, flow.Label()
-    lower.callees.recent = function.calls
-    has_result = function.result != VOID and function.name != "main"
-    result = _variable(f"{function.name}_result", Declared(function.result), span) if has_result else None
-    with lower.scope.block(), emit.arm(1):
-        parameters = _parameters(lower, copy, function.definition.head.declarators[0])
-        entry = emit.take()
-        items = Statements(lower, function, result, end).sequence(function.definition.body.items)
-    emit.span = span
-    if result and flow.falls(items):
-        storage.store(emit, result, 0)
-    ops = remove_jumps(flow.region(span, end, [*entry, *items, *emit.take()]))
-    yields = (storage.load(emit, result).operand,) if result else ()
-    return Block(tuple(parameters), (*ops, *emit.take()), yields)
-
-
-def _variable(name: str, type: Declared, span: Span) -> Storage:
-    return Storage(name, type, Array(name, type.element.storage, 1, local=True, span=span))
-
-
-def _parameters(lower: Expressions, copy: Copy, head: syntax.Declarator) -> list[Value]:
-    values = []
-    bindings = iter(copy.bindings)
-    for declaration, type in zip(head.parameters or (), copy.function.parameters or (), strict=False):
-        name, span = declaration.declarators[0].name, declaration.declarators[0].span
-        if type.shape:
-            binding = next(bindings)
-            offsets = [Value(WORD, name)] if binding.is_row else []
-            values += offsets
-            slot = Storage(name, binding.type, binding.array, offsets[0] if offsets else 0, borrowed=True)
-        else:
-            values.append(Value(type.element.storage, name))
-            slot = _variable(name, type, span)
-            lower.emit.span = span
-            storage.store(lower.emit, slot, values[-1])
-        if name:
-            lower.scope.declare(name, slot, span)
-    return values
 
 
 def _check_calls(functions: list[Function]) -> None:
@@ -143,6 +100,6 @@ def _called(lower: Expressions, main: Block, lowered: dict[Copy, Block]) -> dict
                     raise CompileError(
                         message, op.span, "each set needs a copy; pass rows of one array instead"
                     )
-                called[op.callee] = lowered.get(copy) or _body(lower, copy)
+                called[op.callee] = lowered.get(copy) or lower_body(lower, copy)
                 waiting.append(called[op.callee])
     return called

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from math import prod
 from typing import TYPE_CHECKING
 
@@ -17,10 +18,10 @@ if TYPE_CHECKING:
     from chlorophyll.front.expressions import Expressions
 
 
-def base_type(lower: Expressions, specifiers: list[Token | syntax.Enum]) -> Declared:
+def base_type(lower: Expressions, specifiers: list[syntax.Specifier]) -> Declared:
     """Also declares the members of an enum that is defined among the specifiers."""
     span = specifiers[0].span
-    words = [word.text for word in specifiers if isinstance(word, Token)]
+    words = [word.text for word in specifiers if isinstance(word, Token) and word.kind == "NAME"]
     keywords = [word for word in words if TERMINAL_OF.get(word) == "TYPE"]
     named = [_enum(lower, word) for word in specifiers if isinstance(word, syntax.Enum)]
     named += [_alias(lower, word, span) for word in words if word not in TERMINAL_OF]
@@ -35,7 +36,13 @@ def base_type(lower: Expressions, specifiers: list[Token | syntax.Enum]) -> Decl
         named.append(Declared(element))
     if len(named) != 1:
         raise CompileError(f"this declaration has {'more than one' if named else 'no'} type", span)
-    return Declared(named[0].element, named[0].shape, named[0].const or "const" in words)
+    type = replace(named[0], const=named[0].const or "const" in words)
+    for word in specifiers:
+        if isinstance(word, syntax.Width):
+            if not 1 <= word.count <= limits.TUPLE_WIDTH or type.width > 1 or type.element == VOID:
+                raise CompileError(f"a tuple holds from 1 to {limits.TUPLE_WIDTH} numbers", word.span)
+            type = replace(type, width=word.count)
+    return type
 
 
 def _alias(lower: Expressions, name: str, span: Span) -> Declared:
@@ -70,7 +77,7 @@ def with_lengths(
     if len(shape) > limits.ARRAY_RANK:
         raise CompileError(f"an array may have at most {limits.ARRAY_RANK} dimensions", span)
     check_size(prod(length or 1 for length in shape), span)
-    return Declared(base.element, shape, base.const)
+    return replace(base, shape=shape)
 
 
 def check_size(elements: int, span: Span) -> None:
@@ -89,4 +96,6 @@ def named_type(lower: Expressions, name: syntax.TypeName) -> Declared:
     lower.emit.descend(name.span)
     type = with_lengths(lower, base_type(lower, name.specifiers), name.lengths, name.span)
     lower.emit.depth -= 1
+    if any(isinstance(word, syntax.Annotation | syntax.Blocks) for word in name.specifiers):
+        raise CompileError("only a declaration or an operator can be given a place", name.span)
     return type

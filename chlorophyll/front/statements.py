@@ -3,11 +3,12 @@
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
-from chlorophyll.front import declarations, flow, storage, switches, syntax
+from chlorophyll.front import calls, declarations, flow, storage, switches, syntax
 from chlorophyll.front.datatypes import VOID, Scalar, promote
 from chlorophyll.front.expressions import Expressions
 from chlorophyll.front.flow import Item, Jump, Label, Rung
 from chlorophyll.front.names import Function, Storage
+from chlorophyll.front.of2016 import counted, endless, tuples
 from chlorophyll.front.operators import NOTHING
 from chlorophyll.front.switches import Section
 from chlorophyll.ir import Operand
@@ -20,7 +21,7 @@ class Statements:
 
     lower: Expressions
     function: Function
-    result: Storage | None  # where `return` leaves its value
+    results: list[Storage]  # where `return` leaves its value
     on_return: Label
     on_break: Label | None = None
     on_continue: Label | None = None
@@ -31,12 +32,17 @@ class Statements:
             reached = flow.falls(items)
             with self.lower.emit.arm(int(reached)):
                 lowered = self.statement(node)
-            items += lowered if reached else []
+            if reached:
+                items += lowered
+            elif self.lower.emit.live and not flow.escapes(items[-1]):
+                endless.refuse_work(flow.ops_in(lowered), items[-1].span)
             self.lower.emit.guarded |= any(map(flow.escapes, lowered))
         return items
 
     def statement(self, node: syntax.Node | None) -> list[Item]:
         match node:
+            case syntax.Call():  # its result may be a tuple
+                calls.lower_call(self.lower, node)
             case syntax.Expression():
                 self.lower.value(node)
             case syntax.Declaration():
@@ -62,6 +68,8 @@ class Statements:
                 items = self._if(node)
             elif isinstance(node, syntax.Loop):
                 items = self._loop(node)
+            elif isinstance(node, syntax.CountedLoop):
+                items = counted.lower_counted(self, node)
             elif isinstance(node, syntax.Switch):
                 items = self._switch(node)
             else:
@@ -81,15 +89,14 @@ class Statements:
     def _return(self, node: syntax.Return) -> None:
         name, type = self.function.name, self.function.result
         if node.value is None:
-            if self.result:
+            if self.results:
                 raise CompileError(f"`{name}` must return a value of type {type}", node.span)
-        elif type == VOID:
+        elif type.element == VOID:
             if self.lower.value(node.value) != NOTHING:
                 raise CompileError(f"`{name}` is `void` and cannot return a value", node.span)
         else:
-            value = self.lower.assigned(node.value, type)
-            if self.result:
-                storage.store(self.lower.emit, self.result, value)
+            for result, word in zip(self.results, tuples.passed(self.lower, node.value, type), strict=False):
+                storage.store(self.lower.emit, result, word)
 
     def _if(self, node: syntax.If) -> list[Item]:
         only = node.then.items[0] if isinstance(node.then, syntax.Compound) and node.then.items else node.then
@@ -121,16 +128,21 @@ class Statements:
         return items
 
     def _loop(self, node: syntax.Loop) -> list[Item]:
-        end, again = Label(), Label()
-        inside = replace(self, on_break=end, on_continue=again)
         start = self.statement(node.start)
+        pieces = counted.cut_c_loop(self, node, start) if self.lower.distributes else None
+        return start + (pieces or self.turns(node))
+
+    def turns(self, node: syntax.Loop, on_break: Label | None = None) -> list[Item]:
+        """A loop without its start. A `break` in one piece of a loop must also skip the later pieces."""
+        end, again = Label(), Label()
+        inside = replace(self, on_break=on_break or end, on_continue=again)
         test = self._jump_if(node.condition, False, Jump(node.span, end)) if node.condition else []
         with self.lower.emit.arm(int(flow.falls(test) or not node.tests_first)):
             self.lower.emit.guarded |= node.tests_first and any(map(flow.escapes, test))
             step = self.statement(node.step)
             body = flow.region(node.span, again, inside.statement(node.body))
         turn = flow.sequence([test, body, step] if node.tests_first else [body, test])
-        return start + flow.loop(node.span, end, turn)
+        return flow.loop(node.span, end, turn)
 
     def _switch(self, node: syntax.Switch) -> list[Item]:
         emit, end = self.lower.emit, Label()

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TypeVar, dataclass_transform
 
 from chlorophyll.front.datatypes import Scalar
 from chlorophyll.front.lexer import Token
-from chlorophyll.source import Span
+from chlorophyll.source import Place, Span
 
 _T = TypeVar("_T")
 
@@ -31,6 +32,7 @@ class Expression(Node):
 class Integer(Expression):
     value: int
     type: Scalar
+    text: str = ""  # as written, if it was written as a number
 
 
 @node
@@ -46,24 +48,30 @@ class String(Expression):
 @node
 class Name(Expression):
     text: str
+    component: int | None = None  # as in `p::1`
 
 
 @node
 class Index(Expression):
     array: Expression
     index: Expression
+    where: Annotation | None = None  # which copy of a ghost array to read
 
 
 @node
 class Call(Expression):
     name: str
     arguments: list[Expression]
+    home: Place | None = None  # `map` and `reduce` call a private copy, which runs there
 
 
 @node
 class Unary(Expression):
+    """Includes the postfix `**2`."""
+
     operator: str
     operand: Expression
+    where: Annotation | None = None
 
 
 @node
@@ -82,6 +90,7 @@ class Binary(Expression):
     operator: str
     left: Expression
     right: Expression
+    where: Annotation | None = None
 
 
 @node
@@ -102,7 +111,7 @@ class Conditional(Expression):
 class TypeName(Expression):
     """Stands as an expression only in `sizeof` and as an argument of a built-in."""
 
-    specifiers: list[Token | Enum]
+    specifiers: list[Specifier]
     lengths: list[Expression | None]
 
 
@@ -140,7 +149,7 @@ class Declarator(Node):
 
 @node
 class Declaration(Node):
-    specifiers: list[Token | Enum]
+    specifiers: list[Specifier]
     declarators: list[Declarator]
 
     def has(self, keyword: str) -> bool:
@@ -198,6 +207,121 @@ class Continue(Node):
 @node
 class Return(Node):
     value: Expression | None
+
+
+# The 2016 language
+
+
+@node
+class Annotation(Node):
+    """What follows an `@`: one choice, or one for each component. An expression names a partition."""
+
+    choices: list[Expression | Anywhere | Beside | Ranges]
+
+
+class Anywhere(Node):
+    pass
+
+
+@node
+class Beside(Node):
+    """`place(target)`."""
+
+    target: Expression
+
+
+@node
+class Stretch(Node):
+    bounds: tuple[Expression, Expression] | None  # None in a list of the places of blocks
+    spot: Expression | Anywhere | Beside | None
+
+
+@node
+class Ranges(Node):
+    entries: list[Stretch]
+    counter: Expression | None
+
+
+@node
+class Width(Node):
+    """The `::2` of a tuple's type."""
+
+    count: int
+
+
+@node
+class Blocks(Node):
+    """The `[4]` of `int[4] v[10]`."""
+
+    length: Expression
+
+
+Specifier = Token | Enum | Annotation | Width | Blocks
+
+
+@node
+class CountedLoop(Node):
+    counter: Name
+    first: Expression
+    end: Expression
+    body: Node
+    where: Annotation | None = None
+
+
+@node
+class Module(Node):
+    name: str
+    parameters: list[Token]
+    items: list[Node]
+
+
+@node
+class Region(Node):
+    nodes: list[Expression]
+    rectangle: bool  # the nodes are its corners
+
+
+@node
+class Instance(Node):
+    name: str
+    module: Token
+    arguments: list[Expression | Braces]
+    region: Region | None
+
+
+@node
+class Pin(Node):
+    partition: Expression
+    node: Expression
+
+
+@node
+class NoRoute(Node):
+    partitions: list[Expression]
+
+
+@node
+class Actor(Node):
+    function: str
+    starred: bool
+    roles: tuple[Expression, Expression] | None  # the requester and the actor
+
+
+def children(parent: Node) -> Iterator[Node]:
+    waiting = list(vars(parent).values())[::-1]
+    while waiting:
+        if isinstance(part := waiting.pop(), Node):
+            yield part
+        elif type(part) in (list, tuple):
+            waiting += reversed(part)
+
+
+def walk(roots: Iterable[Node]) -> Iterator[Node]:
+    """Every node at any depth, each before its children."""
+    waiting = list(roots)[::-1]
+    while waiting:
+        yield (found := waiting.pop())
+        waiting += reversed(list(children(found)))
 
 
 def joined_by(operator: str, expression: Expression) -> list[Expression]:

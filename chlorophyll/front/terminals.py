@@ -15,17 +15,21 @@ _SPELLINGS = {
     "AND": "&&",
     "EQUALITY": "== !=",
     "ORDER": "< <= > >=",
-    "SHIFT": "<< >>",
+    "SHIFT": "<< >> >>>",
     "SIGN": "+ -",
-    "PRODUCT": "* / %",
+    "PRODUCT": "* / % */16 */17 /% *:2",
+    "SQUARE": "**2",
+    "COMPONENT": "::",
     "NOT": "! ~",
     "STEP": "++ --",
 } | {
     word.upper(): word
     for word in ("if", "else", "while", "do", "for", "switch", "case", "default", "return", "sizeof", "enum")
 }
+_CONTEXTUAL: tuple[str, ...] = ("FROM", "TO", "ANY", "PLACE", "GHOST", "CLUSTER", "BLOCKS", "MEMBER")
+_CONTEXTUAL += ("MODULE", "INSTANCE", "NEW", "REG", "NOROUTE", "ACTOR")
 TERMINAL_OF = {text: terminal for terminal, texts in _SPELLINGS.items() for text in texts.split()}
-TERMINALS = (*_SPELLINGS, "NAME", "TYPE_NAME", "LITERAL", "STRING", "CONDITION")
+TERMINALS = (*_SPELLINGS, "NAME", "TYPE_NAME", "LITERAL", "STRING", "CONDITION", *_CONTEXTUAL)
 
 _REFUSED = {
     "float": USE_FIXED,

@@ -154,6 +154,10 @@ class Op:
     callee: str = ""  # CALL
     port: str = ""  # SEND and RECV
 
+    @property
+    def is_endless(self) -> bool:
+        return self.kind is Kind.LOOP and not any(op.kind is Kind.EXIT for op in self.blocks[0].ops)
+
     def walk(self) -> Iterator[Op]:
         """This op, and then every op inside it."""
         yield self

@@ -30,7 +30,7 @@ REFUSED = {
     "int x = 1$\n x = 2;": "expected `;`",
     "out(1 + $);": "expected an expression before `)`",
     "out(1$;": "expected `)`",
-    "int x = 1 $@ 2;": "unexpected character",
+    "int x = 1 $` 2;": "unexpected character",
     "$/* open": "never closed",
     "int a[4]; a[$4] = 1;": "out of bounds for `a`",
     "int a[2][2]; out(a[0][$-1]);": "out of bounds",

@@ -1,0 +1,1 @@
+"""What the 2016 language adds to C. docs/language-2016.md describes it."""
