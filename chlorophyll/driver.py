@@ -9,8 +9,8 @@ from chlorophyll.ir.printer import show
 from chlorophyll.mapping.choose import map_program
 from chlorophyll.mapping.result import Mapping
 from chlorophyll.opt.pipeline import STEPS, Step, when
-from chlorophyll.opt.reassociate import reassociate
 from chlorophyll.opt.precompute import precompute
+from chlorophyll.opt.reassociate import reassociate
 from chlorophyll.opt.rewriter import count_ops
 from chlorophyll.opt.simplify import simplify, tidy
 from chlorophyll.opt.stack import deep_stack
@@ -51,7 +51,9 @@ def _ignore(*_: object) -> None:
 def build(program: Program, options: Options, watch: Watcher = _ignore) -> Build:
     """Raises CompileError if the program is faulty, or too large for the chip."""
     watch("front", "as written", program)
-    distinct = variants(program, schedules(options), watch)
+    plans = schedules(options)
+    # Only the streamed mapping can make calls, and they often keep it much smaller.
+    distinct = variants(precompute(program), [replace(plans[0], inline_ops=0), *plans], watch)
     polisher = Polisher(options.effort) if options.effort else None
     mapping = map_program(distinct, options.chip, options.goal, polisher)
     for node, core in sorted(mapping.cores.items()):
@@ -89,7 +91,7 @@ def variants(program: Program, schedules: Sequence[Schedule], watch: Watcher = _
                 result = step(form, schedule)
                 twins = (other for other in done.values() if _reads_the_same(other, result))
                 done[key] = next(twins, result)
-                if done[key] is result and result not in forms[:i]:
+                if done[key] is result:
                     watch(step.name, str(schedule), result)
             forms[i] = done[key]
     return list(dict.fromkeys(forms))

@@ -9,7 +9,7 @@ from chlorophyll.front.datatypes import INT, UNSIGNED, UNSIGNED_LONG, VOID, Decl
 from chlorophyll.front.emitter import Emitter
 from chlorophyll.front.errors import wrong_width
 from chlorophyll.front.names import Scope
-from chlorophyll.front.of2016 import annotations, collectives, tuples
+from chlorophyll.front.of2016 import collectives, placing, tuples
 from chlorophyll.front.of2016.hindsight import Hindsight
 from chlorophyll.front.of2016.partitions import Partitions
 from chlorophyll.front.operators import NOTHING, Result, Typed
@@ -37,7 +37,7 @@ class Expressions:
         self.emit.home = self.partitions.default
 
     def place_of(self, annotation: syntax.Annotation) -> Place | None:
-        return annotations.resolve(self, annotation)
+        return placing.resolve(self, annotation)
 
     def value(self, node: syntax.Expression, context: Scalar | None = None) -> Result:
         """`context` is the type that the value is bound for. Leaves the emitter's span at `node`."""
@@ -132,7 +132,7 @@ class Expressions:
 
     def _unary(self, node: syntax.Unary, context: Scalar | None) -> Result:
         operand = self.value(node.operand, None if node.operator == "!" else context)
-        self.emit.span = annotations.placed(self, node)
+        self.emit.span = placing.placed(self, node)
         return operators.unary(self.emit, node.operator, operand)
 
     def _chain(self, node: syntax.Binary, context: Scalar | None) -> Result:
@@ -154,7 +154,7 @@ class Expressions:
                 result = self._short_circuit(link, operators.condition(self.emit, result))
             else:
                 right = self.value(link.right, _right_context(link.operator, result, context))
-                self.emit.span = annotations.placed(self, link)
+                self.emit.span = placing.placed(self, link)
                 result = operators.binary(self.emit, link.operator, result, right)
         return result
 
@@ -162,7 +162,7 @@ class Expressions:
         goes_on_if = node.operator == "&&"
         with self.emit.aside() as ops, self.emit.arm(left, goes_on_if):
             condition = self.condition(node.right)
-            self.emit.span = annotations.placed(self, node)
+            self.emit.span = placing.placed(self, node)
             right = self.emit.truth(condition)
         arms = [(ops, right), ([], int(not goes_on_if))]
         self.emit.span = node.span

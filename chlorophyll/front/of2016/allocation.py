@@ -9,8 +9,8 @@ from chlorophyll.front import limits, syntax
 from chlorophyll.front.datatypes import Declared
 from chlorophyll.front.lexer import Token
 from chlorophyll.front.names import Storage
-from chlorophyll.front.of2016 import annotations
-from chlorophyll.front.of2016.annotations import Stretch
+from chlorophyll.front.of2016 import placing
+from chlorophyll.front.of2016.placing import Stretch
 from chlorophyll.front.of2016.spread import Part, Spread
 from chlorophyll.ir import Array
 from chlorophyll.source import CompileError, Place, Span
@@ -59,18 +59,18 @@ def variable(lower: Expressions, name: str, type: Declared, span: Span, place: P
 
 def allocate(lower: Expressions, name: str, type: Declared, span: Span, wishes: Wishes) -> Storage:
     """Automatic storage for the component that is being lowered."""
-    spot = annotations.choose(lower, wishes.where)
+    spot = placing.choose(lower, wishes.where)
     divided = isinstance(spot, syntax.Ranges) and not spot.counter
     if not type.shape and (mistake := wishes.blocks or wishes.ghost or (spot if divided else None)):
         raise CompileError(f"`{name}` is not an array, so it cannot be divided", mistake.span)
     if wishes.blocks:
         owned = _blocks(lower, wishes.blocks, spot, type.shape[0])
     elif divided and isinstance(spot, syntax.Ranges):
-        owned = annotations.stretches(lower, spot)
+        owned = placing.stretches(lower, spot)
         if (owned[0].start, owned[-1].end) != (0, type.shape[0]):
             raise CompileError(f"the ranges must cover `{name}` from 0 to {type.shape[0]}", spot.span)
     else:
-        return variable(lower, name, type, span, annotations.place_of(lower, spot))
+        return variable(lower, name, type, span, placing.place_of(lower, spot))
     if divided and wishes.where and len(wishes.where.choices) == 1 and lower.lane.component:
         owned = [stretch._replace(place=None) for stretch in owned]  # the places are the first component's
     if len(owned) == 1 or lower.partitions.ignored:
@@ -92,7 +92,7 @@ def _blocks(lower: Expressions, blocks: syntax.Blocks, spot: syntax.Node | None,
             raise CompileError(f"expected one place for each of the {len(starts)} blocks", spot.span)
         spots = [entry.spot for entry in spot.entries]
     return [
-        Stretch(start, min(start + length, size), annotations.place_of(lower, each))
+        Stretch(start, min(start + length, size), placing.place_of(lower, each))
         for start, each in zip(starts, spots, strict=True)
     ]
 
@@ -116,12 +116,12 @@ def _spread(lower: Expressions, whole: Storage, owned: list[Stretch], wishes: Wi
 
 def _copies(lower: Expressions, owned: list[Stretch], annotation: syntax.Annotation | None) -> list[Stretch]:
     """What is held along with each owned range."""
-    ranges = annotations.choose(lower, annotation)
+    ranges = placing.choose(lower, annotation)
     if ranges is None or annotation is None:
         return owned
     if not isinstance(ranges, syntax.Ranges) or len(ranges.entries) != len(owned):
         raise CompileError(f"`ghost` needs a range for each of the array's {len(owned)}", ranges.span)
-    copies = annotations.stretches(lower, ranges, overlapping=True)
+    copies = placing.stretches(lower, ranges, overlapping=True)
     if len(annotation.choices) == 1 and lower.lane.component:
         copies = [copy._replace(place=None) for copy in copies]
     for copy, own, entry in zip(copies, owned, ranges.entries, strict=True):

@@ -16,7 +16,7 @@ from chlorophyll.front import calls, storage, syntax
 from chlorophyll.front.datatypes import INT, VOID, Declared
 from chlorophyll.front.errors import wrong_count
 from chlorophyll.front.names import Storage, Tuple
-from chlorophyll.front.of2016 import allocation, annotations, tuples
+from chlorophyll.front.of2016 import allocation, placing, tuples
 from chlorophyll.front.of2016.indices import Counter
 from chlorophyll.front.operators import Typed
 from chlorophyll.ir import BOOL, WORD, Kind, Operand, Value
@@ -138,7 +138,7 @@ def _pieces(lower: Expressions, names: Sequence[syntax.Expression]) -> list[_Pie
     if leader is None:
         return [_Piece(0, length, None)]
     return [
-        _Piece(first, end, annotations.place_of_storage(lower, storage.element(lower.emit, leader, first)))
+        _Piece(first, end, placing.place_of_storage(lower, storage.element(lower.emit, leader, first)))
         for first, end in pairwise(sorted(cuts))
     ]
 

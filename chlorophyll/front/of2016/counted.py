@@ -9,7 +9,7 @@ from chlorophyll.front.datatypes import INT, LONG, Declared, Scalar
 from chlorophyll.front.expressions import Expressions
 from chlorophyll.front.flow import Item, Label
 from chlorophyll.front.names import Storage
-from chlorophyll.front.of2016 import allocation, annotations
+from chlorophyll.front.of2016 import allocation, placing
 from chlorophyll.front.of2016.indices import Counter
 from chlorophyll.front.operators import Typed
 from chlorophyll.ir import WORD, Kind, Op, Value
@@ -99,13 +99,13 @@ def _piece(
 
 
 def _counter_variable(lower: Expressions, node: syntax.CountedLoop, counter: Counter) -> Storage:
-    spot = annotations.choose(lower, node.where)
+    spot = placing.choose(lower, node.where)
     if isinstance(spot, syntax.Ranges) and not spot.counter:
         index = Value()
         lower.emit.indices.counters[index] = counter
-        place = annotations.place_by_counter(lower, spot, index)
+        place = placing.place_by_counter(lower, spot, index)
     else:
-        place = annotations.place_of(lower, spot)
+        place = placing.place_of(lower, spot)
     return allocation.variable(lower, node.counter.text, Declared(INT), node.counter.span, place)
 
 

@@ -4,9 +4,9 @@ from chlorophyll.front import declarations, limits, syntax
 from chlorophyll.front.errors import suggest, wrong_count
 from chlorophyll.front.expressions import Expressions
 from chlorophyll.front.names import Function, Scope, Symbol
-from chlorophyll.front.of2016.annotations import partition_key
 from chlorophyll.front.of2016.partitions import Key, Partitions
 from chlorophyll.front.of2016.pins import node_number
+from chlorophyll.front.of2016.placing import partition_key
 from chlorophyll.source import CompileError, Limit
 
 

@@ -13,7 +13,7 @@ from chlorophyll.front import calls, operators, syntax
 from chlorophyll.front.datatypes import INT, Declared
 from chlorophyll.front.emitter import Emitter
 from chlorophyll.front.errors import wrong_width
-from chlorophyll.front.of2016 import annotations
+from chlorophyll.front.of2016 import placing
 from chlorophyll.front.operators import DOUBLE_WORD, Typed
 from chlorophyll.ir import BOOL, WORD, Kind, Operand
 from chlorophyll.source import CompileError, Span
@@ -90,7 +90,7 @@ def _values(lower: Expressions, node: syntax.Expression) -> list[Typed]:
 def _pair(lower: Expressions, node: syntax.Binary) -> list[Typed]:
     emit, role = lower.emit, f"an operand of `{node.operator}`"
     x, y = (emit.wrap(lower.integer(side, role).operand, WORD) for side in (node.left, node.right))
-    emit.span = annotations.placed(lower, node)
+    emit.span = placing.placed(lower, node)
     if node.operator == "/%":
         words = emit.compute(Kind.REM, x, y), emit.compute(Kind.DIV, x, y)
     elif node.operator == "*:2":
