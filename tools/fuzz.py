@@ -11,15 +11,21 @@ from tools.fuzzing.cases import Case, random_case
 from tools.fuzzing.shrink import annotations, expressions, shrink, statements
 from tools.fuzzing.trial import Failure, try_case
 
+FOLDER = Path("fuzzed")
 PASSED = "passed"
 
 
+def seed_parser(tool: str, description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog=f"python -m tools.{tool}", description=description)
+    parser.add_argument("first", type=int, help="the first seed")
+    parser.add_argument("end", type=int, help="one past the last seed")
+    return parser
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="python -m tools.fuzz", description=__doc__)
+    parser = seed_parser("fuzz", __doc__)
     add = parser.add_argument
-    add("first", type=int, help="the first seed")
-    add("end", type=int, help="one past the last seed")
-    add("-o", dest="folder", type=Path, default=Path("fuzzed"), help="for the log and the failing cases")
+    add("-o", dest="folder", type=Path, default=FOLDER, help="for the log and the failing cases")
     add("--shrink", metavar="N", type=int, default=300, help="the most edits tried on a case (default: 300)")
     options = parser.parse_args(arguments)
     options.folder.mkdir(parents=True, exist_ok=True)
@@ -67,7 +73,7 @@ def shrunk(case: Case, failure: Failure, tries: int) -> tuple[Case, Failure]:
 
 def _keep(folder: Path, case: Case, failure: Failure) -> None:
     (folder / f"{case.seed}.cl").write_text(case.to_text())
-    (folder / f"{case.seed}.txt").write_text(f"{failure.kind}\n{failure.detail}\n")
+    (folder / f"{case.seed}.txt").write_text(str(failure))
 
 
 if __name__ == "__main__":

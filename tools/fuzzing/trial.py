@@ -5,7 +5,7 @@ import re
 import shutil
 import signal
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,15 +32,23 @@ class Failure:
     kind: str  # stays the same while a case shrinks
     detail: str
 
+    def __str__(self) -> str:
+        return f"{self.kind}\n{self.detail}\n"
+
 
 class _TooSlow(BaseException):
     """Not an Exception, so that nothing in the compiler catches it."""
 
 
 def try_case(case: Case) -> Failure | None:
+    return watched(lambda: _compare(case))
+
+
+def watched(job: Callable[[], Failure | None]) -> Failure | None:
+    """Turns any error, and taking too long, into a failure."""
     try:
-        with cpu_limit(SLOW_SECONDS):
-            return _compare(case)
+        with _cpu_limit(SLOW_SECONDS):
+            return job()
     except _TooSlow:
         return Failure("slow", traceback.format_exc(-12))
     except RunFault as fault:
@@ -48,17 +56,17 @@ def try_case(case: Case) -> Failure | None:
     except CompileError as error:
         return Failure(f"refused: {re.sub(r'[0-9]+', 'N', error.message)[:40]}", str(error))
     except Exception as error:
-        return crash(error)
+        return _crash(error)
 
 
-def crash(error: Exception) -> Failure:
+def _crash(error: Exception) -> Failure:
     frame = traceback.extract_tb(error.__traceback__)[-1]
     kind = f"{type(error).__name__} in {Path(frame.filename).name}, {frame.name}"
     return Failure(kind, "".join(traceback.format_exception(error, limit=-12)))
 
 
 @contextmanager
-def cpu_limit(seconds: float) -> Iterator[None]:
+def _cpu_limit(seconds: float) -> Iterator[None]:
     def interrupt(*_: object) -> None:
         raise _TooSlow
 
