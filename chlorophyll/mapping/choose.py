@@ -5,10 +5,12 @@ from contextlib import suppress
 
 from chlorophyll.f18a.core import Polish
 from chlorophyll.ir import Kind, Program
+from chlorophyll.ir.nodes import PIN_KINDS
 from chlorophyll.mapping.result import DoesNotFit, Mapping
 from chlorophyll.mapping.search import map_spread
 from chlorophyll.mapping.site import binds, place_of
 from chlorophyll.mapping.streamed import map_streamed
+from chlorophyll.opt.rewriter import count_ops
 from chlorophyll.source import CompileError
 from simulator.chip import Chip
 
@@ -16,8 +18,10 @@ FEWEST_STREAMED = 2  # an executor, and a core that feeds it
 
 
 def map_program(variants: Sequence[Program], chip: Chip, goal: str, polish: Polish | None) -> Mapping:
-    """`variants` are word-level forms of one program, the smallest first."""
-    smallest = variants[0]
+    """`variants` are word-level forms of one program. Of those without calls, the first is the smallest."""
+    smallest = min(variants[:2], key=count_ops)
+    if not any(op.kind in (Kind.IN, Kind.OUT, *PIN_KINDS) for op in smallest.walk()):
+        return Mapping("spread", {})
     flat = [program for program in variants if not any(op.kind is Kind.CALL for op in program.main.walk())]
     if any(binds(op) or place_of(op) for op in smallest.walk()):
         return _map_annotated(smallest, flat, chip, goal, polish)

@@ -3,13 +3,18 @@
 from chlorophyll.ir import Block, Kind, Op, Value
 from chlorophyll.mapping.memory import Memory
 
-MESSAGE_WORDS = 1.0  # one send or receive, with its share of changing ports
+MESSAGE_WORDS = 0.5  # one send or receive
+SWITCH_WORDS, SWITCH_NS = 1.5, 8.5  # loading a port's address into A or B
+TYPICAL_MESSAGE_WORDS = 1.0  # with its share of those
 RELAY_WORDS = 1.5  # a receive and the send that follows it
+WIRE_WORDS = 2.0
+SHORTEST_RUN = 7  # of words relayed one way, that a loop makes shorter
 MERGE_WORDS = 0.8  # keeping a value in its place round a loop or across the arms of an IF
-EASY_MERGES, SPILL_WORDS = 2, 4.0
+EASY_MERGES, EASY_DEPTH = 2, 2
+SPILL_WORDS, SPILL_NS = 3.5, 24.0  # for a value that is buried under others
 CONTROL_WORDS = {Kind.IF: 1.5, Kind.LOOP: 1.0, Kind.EXIT: 1.0, Kind.REPEAT: 2.5}
 
-HOP_NS = 9.0  # one transfer, with the fetch and the port changes around it
+HOP_NS = 8.0  # one transfer, with its share of fetches
 CONTROL_NS = 8.0
 
 # How often a loop turns when only the input can tell.
@@ -69,7 +74,7 @@ def cost(op: Op, memory: Memory | None = None) -> tuple[float, float]:
             slots += 2
             words, ns = (0.0, 4.0) if isinstance(index, int) else (0.9, 10.0)
         case Kind.IN | Kind.OUT, _:
-            words, ns = 0.6, HOP_NS
+            return literals * _LITERAL_WORDS, HOP_NS + literals * _LITERAL_NS  # the port is counted apart
         case Kind.DELAY, (_, count):
             literals -= 1
             words, ns = 1.5, 2.4 * (count % (1 << 18) if isinstance(count, int) else 100)

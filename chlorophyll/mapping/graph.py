@@ -57,7 +57,7 @@ class Control:
     def words(self) -> float:
         """What a core pays for its copy."""
         own = sum(costs.CONTROL_WORDS[control.op.kind] for control in (self, *self.exits))
-        return own + len(self.conditions) * costs.MESSAGE_WORDS
+        return own + len(self.conditions) * costs.TYPICAL_MESSAGE_WORDS
 
 
 Scope = tuple[Region | Control, ...]  # all that encloses something, outermost first

@@ -1,24 +1,36 @@
 """One placement of a program, refined until the assembler says that every core fits."""
 
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from chlorophyll.f18a.core import Polish
 from chlorophyll.ir import Kind
+from chlorophyll.mapping.arrangement import Arrangement
 from chlorophyll.mapping.assembly import Assembler
 from chlorophyll.mapping.costs import is_endless
 from chlorophyll.mapping.graph import Graph, Unit
-from chlorophyll.mapping.order import order
 from chlorophyll.mapping.place import Placement
 from chlorophyll.mapping.project import project
+from chlorophyll.mapping.rearrange import Aims
 from chlorophyll.mapping.result import Core, DoesNotFit, Mapping, quiet_port, stream_ends
-from chlorophyll.mapping.route import History, Prices, route
+from chlorophyll.mapping.route import Prices, route
+from chlorophyll.mapping.script import Script
+from chlorophyll.mapping.styles import Style
 from simulator.chip import Chip
 from simulator.isa import RAM_WORDS
 
-ROUNDS = 10
+ANNEALINGS, MENDING = (1e7, 6e7), 1e7  # steps of work
+ROUNDS = 12
+SOLVES = 4  # in a round
 HOPELESS_WORDS = 250
-BUSY_STREAM = 12  # a core at a stream with more messages than this has no room to hold them
+STEP_SECONDS, OP_SECONDS = 25e-9, 1e-3
+
+
+@dataclass
+class Budget:
+    """Work that is left, in nominal seconds: it is counted, never timed, so results do not vary."""
+
+    seconds: float
 
 
 class Overfull(DoesNotFit):
@@ -30,53 +42,40 @@ class Overfull(DoesNotFit):
 
 
 class Layout:
-    def __init__(self, graph: Graph, placement: Placement, chip: Chip, prices: Prices) -> None:
-        self.graph, self.chip, self.prices = graph, chip, prices
-        self.history = History()
+    def __init__(
+        self, graph: Graph, script: Script, placement: Placement, chip: Chip, style: Style, prices: Prices
+    ) -> None:
+        self.graph, self.chip, self.style, self.prices = graph, chip, style, prices
+        self.arrangement = Arrangement(graph, script, placement, chip, style.room)
+        self.arrangement.improve(style.aims, 0)
         self.overflows: Counter[int] = Counter()
         self.sizes: dict[int, int] = {}  # as last assembled
         self.rounds, self.fits = 0, False
-        self.move_to(placement)
-
-    def move_to(self, placement: Placement) -> None:
-        self.routing = route(self.graph, placement, self.chip, self.prices, self.history)
-        ends = (node for unit, node in zip(self.graph.units, placement.node_of, strict=True) if unit.stream)
-        crowded = [node for node in ends if self.routing.loads[node].transfers > BUSY_STREAM]
-        timed = [node for node, load in self.routing.loads.items() if load.site.timed]
-        self.timeline = order(self.graph, self.routing, {*self.overflows, *crowded, *timed})
-        self.ns = self.timeline.total_ns(self.graph.root)
 
     @property
-    def cores(self) -> int:
-        return len(self.routing.loads) + sum(map(len, self.routing.placement.chains.values()))
+    def hope(self) -> float:
+        """The cost that it might come down to."""
+        stage = min(self.rounds, len(ANNEALINGS))
+        mended = (1, 0.8, 0.5)[stage] * self.style.aims.overflow * self.arrangement.excess
+        return self.arrangement.cost - mended - self.style.gains[stage]
 
-    @property
-    def size(self) -> int:
-        """About how many ops the cores have in all."""
-        return len(self.graph.tasks) + sum(load.transfers for load in self.routing.loads.values())
-
-    @property
-    def excess_words(self) -> float:
-        return sum(max(0, load.words - RAM_WORDS) for load in self.routing.loads.values())
-
-    def cost(self, goal: str) -> float:
-        """With an allowance for what it will take to make the layout fit."""
-        excess = 0 if self.fits else self.excess_words
-        if goal == "cores":
-            return self.cores + excess / 40
-        ns = self.ns if goal == "time" else self.timeline.busy_ns()
-        return ns * (1 + 0.001 * self.cores + 0.004 * excess)
-
-    def refine(self, assembler: Assembler) -> None:
-        """One round: either finds that the layout fits, or changes it. Raises DoesNotFit to give up."""
+    def refine(self, assembler: Assembler, budget: Budget) -> None:
+        """One round: anneals at first, and later assembles and mends. Raises DoesNotFit to give up."""
         self.rounds += 1
-        excess = self.measure(assembler)
+        if self.rounds <= len(ANNEALINGS):
+            self.anneal(self.style.aims, ANNEALINGS[self.rounds - 1], budget)
+            return
+        excess = self.measure(assembler, budget)
         if not excess:
             self.fits = True
+            self.arrangement.improve(self.style.aims, 0)
         elif self.rounds == ROUNDS or excess > HOPELESS_WORDS or any(map(self.is_stuck, self.sizes)):
             raise self.failure()
         else:
-            self.relieve()
+            self.relieve(budget)
+
+    def anneal(self, aims: Aims, work: float, budget: Budget) -> None:
+        budget.seconds -= self.arrangement.improve(aims, work, self.rounds) * STEP_SECONDS
 
     def is_stuck(self, node: int) -> bool:
         """Whether the core overflows time after time with nothing left to take off it."""
@@ -91,41 +90,46 @@ class Layout:
             return Overfull(max(units, key=lambda unit: unit.words), self.sizes[fullest])
         return DoesNotFit(f"node {fullest:03} has too much to relay")
 
-    def measure(self, assembler: Assembler) -> int:
-        """Corrects each core's estimate by its real size, and returns the words that do not fit."""
-        excess, loads = 0, self.routing.loads
-        bodies = project(self.graph, self.routing, self.timeline, self.chip)
-        self.history.corrections, self.sizes = {}, {}
+    def measure(self, assembler: Assembler, budget: Budget) -> int:
+        """Tells the annealer each core's real size, and returns the words that do not fit."""
+        plan = self.arrangement
+        self.routing = route(self.graph, plan.placement, self.chip, self.prices, plan.trees(), plan.spare)
+        excess, loads, bodies = 0, self.routing.loads, project(self.graph, self.routing, self.chip)
+        self.sizes, before = {}, assembler.ops
         for node in sorted(bodies, key=lambda node: -loads[node].words):
             words = self.sizes[node] = len(assembler.compile(bodies[node], quiet_port(self.chip, node)).ram)
             if words > RAM_WORDS:
                 excess += words - RAM_WORDS
-                words += self.overflows[node]  # small cuts have not helped so far
                 self.overflows[node] += 1
-            self.history.corrections[node] = words - loads[node].estimate
+                words += self.overflows[node]  # more each time that a small cut has not helped
+            plan.correct(node, RAM_WORDS - words)
+            loads[node].correction = words - loads[node].estimate
             if excess > HOPELESS_WORDS:
                 break
+        budget.seconds -= (assembler.ops - before) * OP_SECONDS
         return excess
 
-    def relieve(self) -> None:
-        """Takes relays off the cores that overflow, and then work."""
+    def relieve(self, budget: Budget) -> None:
+        """CP-SAT cuts each core that is too full; the annealer goes on from there if that looks better."""
         from chlorophyll.mapping.neighbourhood import solve_around  # loads OR-Tools
 
-        routing = route(self.graph, self.routing.placement, self.chip, self.prices, self.history)
+        plan, routing = self.arrangement, self.routing
         changed: set[int] = set()
-        for node, load in routing.loads.items():
-            if load.words > RAM_WORDS and load.units:
+        for node in [node for node, words in self.sizes.items() if words > RAM_WORDS][:SOLVES]:
+            if len(routing.loads[node].units) > 1:
                 placement = solve_around(node, self.graph, routing, self.chip, self.prices, changed)
                 moves = zip(placement.node_of, routing.placement.node_of, strict=True)
                 changed.update(new for new, old in moves if new != old)
                 routing = replace(routing, placement=placement)
-        self.move_to(routing.placement)
+                plan.consider(placement, self.style.mending)
+        self.anneal(self.style.mending, MENDING, budget)
+        plan.improve(self.style.aims, 0)
 
     def mapping(self, assembler: Assembler, polish: Polish | None) -> Mapping:
         placement, cores = self.routing.placement, {}
         # Cores outside an endless loop that is entered halfway are left waiting, wherever they are.
         may_hang = any(is_endless(it.op) and it.region.control for it in self.graph.controls)
-        for node, body in project(self.graph, self.routing, self.timeline, self.chip).items():
+        for node, body in project(self.graph, self.routing, self.chip).items():
             load = self.routing.loads[node]
             role = "pins" if load.site.timed else "work" if load.units else "relay"
             code = assembler.compile(body, quiet_port(self.chip, node), polish)

@@ -15,7 +15,6 @@ from chlorophyll.mapping.graph import Control, Net, Region, Scope, Task, Unit
 from chlorophyll.mapping.site import Site
 
 Passage = tuple[int | None, tuple[int, ...]]  # the node that a net comes from, and those it goes on to
-WIRE_WORDS = 3.0
 
 
 class Load:
@@ -29,8 +28,9 @@ class Load:
         self.passages: Counter[Passage] = Counter()
         self.scopes: Counter[Region | Control] = Counter()  # how many tasks and nets lie within each
         self.transfers = self.merges = 0
-        self.correction = 0.0  # what the assembler found, less the estimate
+        self.correction = 0.0  # what the forecast and the assembler found, less the estimate
         self._words: float | None = None
+        self._controls: list[Control] | None = None
 
     def add_unit(self, unit: Unit) -> None:
         self.units.append(unit)
@@ -54,7 +54,8 @@ class Load:
 
     @property
     def wire(self) -> Passage | None:
-        return next(iter(self.passages)) if not self.units and len(self.passages) == 1 else None
+        only = next(iter(self.passages)) if not self.units and len(self.passages) == 1 else None
+        return only if only and len(only[1]) == 1 else None
 
     @property
     def home(self) -> Region:
@@ -70,23 +71,23 @@ class Load:
     @property
     def controls(self) -> list[Control]:
         """Those of which the core has a copy."""
-        if self.wire or self.is_empty:
-            return []
-        skipped = self.home.scope
-        return [node for node in self.scopes if isinstance(node, Control) and node not in skipped]
+        if self._controls is None:
+            skipped = self.scopes if self.wire or self.is_empty else self.home.scope
+            self._controls = [it for it in self.scopes if isinstance(it, Control) and it not in skipped]
+        return self._controls
 
     @property
     def estimate(self) -> float:
         if self._words is None:
             # The conditions are counted among the transfers.
-            controls = sum(c.words - len(c.conditions) * costs.MESSAGE_WORDS for c in self.controls)
+            controls = sum(c.words - len(c.conditions) * costs.TYPICAL_MESSAGE_WORDS for c in self.controls)
             words = (
                 self.work_words
                 + costs.spill_words(self.merges)
-                + self.transfers * costs.MESSAGE_WORDS
+                + self.transfers * costs.TYPICAL_MESSAGE_WORDS
                 + controls
             )
-            self._words = WIRE_WORDS if self.wire else words
+            self._words = costs.WIRE_WORDS if self.wire else words
         return self._words
 
     @property
@@ -118,7 +119,7 @@ class Load:
         self._enter(net.region.scope, sign)
 
     def _enter(self, scope: Scope, sign: int) -> None:
-        self._words = None
+        self._words = self._controls = None
         for node in scope:
             self.scopes[node] += sign
             if not self.scopes[node]:

@@ -94,7 +94,12 @@ class _Problem:
             if node == self.centre or net not in self.loads[node].nets:
                 message = self.model.new_bool_var("")
                 self.model.add(message >= present.get(node, 1) + travels - 1)
-                self.grow(node, costs.MESSAGE_WORDS, message, node == self.centre and fixed - {node} != set())
+                self.grow(
+                    node,
+                    costs.TYPICAL_MESSAGE_WORDS,
+                    message,
+                    node == self.centre and fixed - {node} != set(),
+                )
         for axis in (lambda node: node // 100), (lambda node: node % 100):
             places = [axis(node) for node in [*fixed, *present]]
             low, high = (self.model.new_int_var(min(places), max(places), "") for _ in range(2))

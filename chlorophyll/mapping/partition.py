@@ -17,7 +17,9 @@ from itertools import combinations
 import numpy as np
 
 from chlorophyll.mapping import costs
+from chlorophyll.mapping.forecast import forecast, new_sheet
 from chlorophyll.mapping.graph import Control, Graph, Net, Unit
+from chlorophyll.mapping.script import Script
 from chlorophyll.mapping.site import Site
 
 LEVEL_RATIO = 1.2
@@ -46,17 +48,17 @@ class _Part:
 
     @cached_property
     def words(self) -> float:
-        around = len(self.ends) * costs.MESSAGE_WORDS + sum(self.controls.values())
+        around = len(self.ends) * costs.TYPICAL_MESSAGE_WORDS + sum(self.controls.values())
         return self.work_words + costs.spill_words(self.merges) + around
 
 
-def partitions(graph: Graph, capacity: float, timed: bool) -> list[Partition]:
-    """Finest first. Only the last is made unless `timed`."""
-    return _Merger(graph, capacity, timed).run()
+def partitions(graph: Graph, capacity: float, script: Script | None) -> list[Partition]:
+    """Finest first. Only the last is made unless there is a script to time."""
+    return _Merger(graph, capacity, script).run()
 
 
 class _Merger:
-    def __init__(self, graph: Graph, capacity: float, timed: bool) -> None:
+    def __init__(self, graph: Graph, capacity: float, script: Script | None) -> None:
         self.capacity = capacity
         self.terminals = {net: units for net in graph.nets.values() if len(units := net.units) > 1}
         self.hottest = max((net.region.frequency for net in self.terminals), default=1.0)
@@ -69,12 +71,12 @@ class _Merger:
         self.queue: list[tuple[int, float, int, int, _Part, _Part]] = []
         self.offers = self.level = 0
         self.least_ns = max(1.0, *(part.work_ns for part in self.parts.values()), 1.0)
-        self.forecast = None
-        if timed:
-            from chlorophyll.mapping.forecast import Forecast  # loads Numba
+        self.script = script
+        self.sheet = new_sheet(script, len(graph.units), 0) if script else None
+        self.ns = self.forecast()
 
-            self.forecast = Forecast(graph)
-        self.ns = self.forecast.ns(self.part_of) if self.forecast else 0.0
+    def forecast(self) -> float:
+        return forecast(self.script, self.part_of, self.sheet) if self.script else 0.0
 
     def run(self) -> list[Partition]:
         found: list[Partition] = []
@@ -82,7 +84,7 @@ class _Merger:
             self.offer((part, other) for other in self.neighbours(part) if other.number > part.number)
         self.drain(found)
         found.append(self.snapshot())
-        if not self.forecast:  # strangers may share a core too
+        if not self.script:  # strangers may share a core too
             self.offer(combinations(self.parts.values(), 2))
             self.drain(found)
             return [self.snapshot()]
@@ -101,7 +103,7 @@ class _Merger:
 
     def try_merge(self, a: _Part, b: _Part, rank: float) -> None:
         self.part_of[b.units] = a.number
-        ns = self.forecast.ns(self.part_of) if self.forecast else 0.0
+        ns = self.forecast()
         if ns > self.ns * 1.002 and self.level_of(ns) > self.level:
             self.part_of[b.units] = b.number
             self.push(self.level_of(ns), rank, a, b)
@@ -125,7 +127,7 @@ class _Merger:
                     net.region.frequency / (len(self.terminals[net]) - 1) for net in a.ends if net in b.ends
                 )
                 saved = a.words + b.words - words + 2 * heat / self.hottest
-                level = self.level_of(merged.work_ns) if self.forecast else 0
+                level = self.level_of(merged.work_ns) if self.script else 0
                 self.push(max(level, self.level), -saved / words, a, b)
 
     def push(self, level: int, rank: float, a: _Part, b: _Part) -> None:

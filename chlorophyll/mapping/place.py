@@ -118,14 +118,14 @@ def _anneal(
         for piece in pieces:
             nets_of[piece].append(net)
     cells, values = np.arange(count, dtype=np.int64), np.array(list(weights.values()), np.float64)
-    pins = _padded([list(pieces) for pieces in weights])
+    pins = padded([list(pieces) for pieces in weights])
     pins_per_move = sum(len(pieces) ** 2 for pieces in weights) / count
     moves = int(min(MOVES_PER_PIECE * count, PINS_VISITED / (pins_per_move + 8)))
-    anneal(cells, chip.columns, penalty, crowding, pins, values, _padded(nets_of), moves, seed)
+    anneal(cells, chip.columns, penalty, crowding, pins, values, padded(nets_of), moves, seed)
     return [int(cell) for cell in cells]
 
 
-def _padded(rows: list[list[int]]) -> np.ndarray:
+def padded(rows: list[list[int]]) -> np.ndarray:
     table = np.full((len(rows), 1 + max(map(len, rows), default=0)), -1, np.int64)
     for index, row in enumerate(rows):
         table[index, : len(row)] = row

@@ -7,27 +7,26 @@ not computed.
 from collections import defaultdict
 from dataclasses import replace
 
-from chlorophyll.ir import WORD, Block, Builder, Kind, Op, Operand, Value
+from chlorophyll.ir import Block, Builder, Kind, Op, Operand, Value
 from chlorophyll.ir.nodes import PIN_KINDS
-from chlorophyll.mapping.costs import is_endless
 from chlorophyll.mapping.graph import Control, Graph, Region, Task
 from chlorophyll.mapping.load import Passage
+from chlorophyll.mapping.order import Hop, order
 from chlorophyll.mapping.result import port_to, quiet_port, stream_ends
 from chlorophyll.mapping.route import Routing
-from chlorophyll.mapping.timeline import Delivery, Timeline
-from chlorophyll.opt.rewriter import Rewriter
+from chlorophyll.mapping.tidy import tidy
 from simulator.chip import Chip
 
 Shares = defaultdict[int, list[Op]]  # by node
 
 
-def project(graph: Graph, routing: Routing, timeline: Timeline, chip: Chip) -> dict[int, Block]:
-    projector = _Projector(graph, routing, timeline, chip)
+def project(graph: Graph, routing: Routing, chip: Chip) -> dict[int, Block]:
+    projector = _Projector(graph, routing, chip)
     projector.region(graph.root)
     return {
         node: projector.wire(node, load.wire)
         if load.wire
-        else _Tidied(quiet_port(chip, node)).copy(projector.bodies[node])
+        else tidy(projector.bodies[node], quiet_port(chip, node))
         for node, load in routing.loads.items()
     }
 
@@ -36,25 +35,9 @@ def _for_ever(ops: list[Op]) -> Block:
     return Block(ops=(Op(Kind.LOOP, blocks=(Block(ops=tuple(ops)),), span=ops[0].span),))
 
 
-class _Tidied(Rewriter):
-    """Drops the ops that only held a place, and lets a core sleep in a loop that has nothing left."""
-
-    def __init__(self, quiet_port: str) -> None:
-        super().__init__()
-        self.quiet_port = quiet_port
-
-    def visit(self, op: Op) -> None:
-        if op.kind in (Kind.COPY, Kind.AT):
-            self.bind(op.results, self.operands(op.args))
-        elif is_endless(op) and all(inner.kind is Kind.COPY for inner in op.blocks[0].ops):
-            self.loop([], lambda: self.emit(Kind.RECV, (), [WORD], port=self.quiet_port)[:0])
-        else:
-            super().visit(op)
-
-
 class _Projector:
-    def __init__(self, graph: Graph, routing: Routing, timeline: Timeline, chip: Chip) -> None:
-        self.graph, self.timeline, self.chip = graph, timeline, chip
+    def __init__(self, graph: Graph, routing: Routing, chip: Chip) -> None:
+        self.graph, self.routing, self.chip = graph, routing, chip
         self.node_of, self.chains = routing.placement.node_of, routing.placement.chains
         self.ends = stream_ends(chip)
         self.homes = {node: load.home for node, load in routing.loads.items() if not load.wire}
@@ -62,11 +45,11 @@ class _Projector:
 
     def region(self, region: Region) -> Shares:
         shares: Shares = defaultdict(list)
-        for step in self.timeline.steps[region]:
+        for step in order(region, self.routing):
             if isinstance(step, Task):
                 shares[self.node_of[step.unit]] += self.task(step)
-            elif isinstance(step, Delivery):
-                self.deliver(step, shares)
+            elif isinstance(step, Hop):
+                self.hop(step, shares)
             else:
                 self.control(step, shares)
         for node, home in self.homes.items():
@@ -98,23 +81,24 @@ class _Projector:
             return op
         if op.kind is not Kind.PIN_WAIT:
             return replace(op, kind=Kind.RECV if op.results else Kind.SEND, args=op.args[1:], port="io")
-        # The pin answers on the port that faces outward: an analog node writes it, any other reads it.
-        port = "up" if "up" in self.chip.outward_ports(node) else "left"
+        # An analog node waits by writing the port, any other by reading it.
+        port = self.chip.wake_port(node)
+        assert port
         if self.chip.special[node].analog:
             return Op(Kind.SEND, (0,), span=op.span, port=port)
         return Op(Kind.RECV, (), (Value(),), span=op.span, port=port)
 
-    def deliver(self, delivery: Delivery, shares: Shares) -> None:
-        value, span = delivery.net.value, delivery.net.source.op.span
-        for a, b in delivery.hops:
-            port = port_to(self.chip, a, b)
-            shares[a].append(Op(Kind.SEND, (value,), span=span, port=port))
-            shares[b].append(Op(Kind.RECV, (), (value,), span=span, port=port))
+    def hop(self, hop: Hop, shares: Shares) -> None:
+        value, span = hop.net.value, hop.net.source.op.span
+        port = port_to(self.chip, hop.sender, hop.receiver)
+        shares[hop.sender].append(Op(Kind.SEND, (value,), span=span, port=port))
+        shares[hop.receiver].append(Op(Kind.RECV, (), (value,), span=span, port=port))
 
     def control(self, control: Control, shares: Shares) -> None:
         arms = [self.region(arm) for arm in control.arms]
-        for node in self.timeline.members[control]:
-            if node not in self.bodies:  # else it repeats a region inside, and needs no copy
+        whole = control.region.control if control.op.kind is Kind.EXIT else control
+        for node, load in self.routing.loads.items():
+            if whole in load.controls:
                 shares[node].append(self.copy(control, node, [arm[node] for arm in arms]))
 
     def copy(self, control: Control, node: int, arms: list[list[Op]]) -> Op:
@@ -137,8 +121,8 @@ class _Projector:
         return replace(op, args=condition + own(control.params, op.args), results=results, blocks=blocks)
 
     def wire(self, node: int, passage: Passage) -> Block:
-        before, onward = passage
+        before, (onward,) = passage
         assert before is not None
         word = Value()
-        ops = [Op(Kind.RECV, (), (word,), port=port_to(self.chip, node, before))]
-        return _for_ever(ops + [Op(Kind.SEND, (word,), port=port_to(self.chip, node, to)) for to in onward])
+        receive = Op(Kind.RECV, (), (word,), port=port_to(self.chip, node, before))
+        return _for_ever([receive, Op(Kind.SEND, (word,), port=port_to(self.chip, node, onward))])

@@ -99,6 +99,17 @@ class _GraphBuilder:
             self.fill(arm)
             for task, operand in zip(merges, arm.block.yields, strict=True):
                 self.use(task, [operand])
+            if control.op.kind is not Kind.IF:
+                self.hasten_yields(control)
+
+    def hasten_yields(self, loop: Control) -> None:
+        """A carried value goes to its core once that core is done with the old one, not at the turn's end."""
+        body = loop.arms[0]
+        for task, operand in zip(loop.params, body.block.yields, strict=True):
+            if isinstance(operand, Value) and (net := self.nets[operand]).region is body:
+                reads = (at for user, at in self.nets[task.outputs[0]].uses if user not in loop.params)
+                index = max(i for i, (user, _) in enumerate(net.uses) if user is task)
+                net.uses[index] = task, min(max([net.position, *reads]) + 1, net.uses[index][1])
 
     def exit(self, op: Op, region: Region) -> Control:
         loop, exit = region.control, Control(op, region, len(region.items))
@@ -123,7 +134,14 @@ class _GraphBuilder:
     # The item being built has not joined its region yet, so the length of `items` is its position.
     def use(self, task: Task, operands: Iterable[Operand]) -> None:
         for net in map(self.nets.__getitem__, _values(operands)):
-            net.uses.append((task, len(net.region.items)))
+            # The input core has no room to keep words, and nor should any wait for a whole loop or IF.
+            early = task.scope != net.region.scope and not self.is_join(task, net)
+            early = early or (net.source.op.kind is Kind.IN and not net.uses)
+            net.uses.append((task, net.position + 1 if early else len(net.region.items)))
+
+    def is_join(self, task: Task, net: Net) -> bool:
+        """Whether the task merges what the net's own region yields."""
+        return task.scope == net.region.scope[:-1]
 
     def steer(self, control: Control, condition: Operand) -> None:
         if isinstance(condition, Value):

@@ -105,7 +105,7 @@ def _array_units(array: Array, tasks: list[Task], grain: Grain) -> list[Unit]:
     ]
     for unit in units:
         messages = sum(len(task.inputs) + len(task.outputs) for task in unit.tasks)
-        around = messages * costs.MESSAGE_WORDS + sum(control.words for control in unit.controls)
+        around = messages * costs.TYPICAL_MESSAGE_WORDS + sum(control.words for control in unit.controls)
         if unit.words + around > grain.local_words and array.size > len(unit.tasks):
             unit.arrays, unit.memory = [], Memory(array, writable)
             for task in unit.tasks:

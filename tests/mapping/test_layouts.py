@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from chlorophyll.ir import Kind
 from chlorophyll.mapping import search
 from chlorophyll.mapping.graph import Grain
 from chlorophyll.mapping.partition import partitions
+from chlorophyll.mapping.script import write_script
 from chlorophyll.mapping.tasks import build_graph
 from chlorophyll.tune.schedule import Schedule
 from simulator.chip import Chip, load_chip
@@ -45,7 +47,7 @@ def test_the_stages_of_a_pipeline_do_not_count_its_turns():
 
 def test_partitions_grow_coarser_and_keep_every_unit():
     graph = build_graph(to_words(parse_program(PIPELINE), Schedule()), load_chip(), Grain())
-    series = partitions(graph, 50, timed=True)
+    series = partitions(graph, 50, write_script(graph))
     counts = [len(partition.parts) for partition in series]
     assert counts == sorted(counts, reverse=True) and series[0].ns < series[-1].ns
     for partition in series:
@@ -53,8 +55,9 @@ def test_partitions_grow_coarser_and_keep_every_unit():
 
 
 def test_real_sizes_mend_a_partition_that_is_too_hopeful(monkeypatch):
-    monkeypatch.setitem(search.STYLES, "energy", search.Style((95,), 150, 0.5, 0.3))
-    monkeypatch.setattr(search, "CAUTIOUS", search.STYLES["energy"])
+    hopeful = replace(search.STYLES["energy"][0], capacity=95, room=95)
+    monkeypatch.setitem(search.STYLES, "energy", [hopeful])
+    monkeypatch.setattr(search, "CAUTIOUS", hopeful)
     source = (PROGRAMS / "wide.cl").read_text()
     built = compiled(source, goal="energy")
     assert built.mapping.style == "spread"

@@ -12,10 +12,16 @@ PROGRAMS = {
     "input that nothing uses": "while (1) { int x = slow(in()); in(); in(); out(x); }",
     "input in one arm": "int n; while (1) { if (slow(in()) & 4) in(); out(slow(n++)); }",
     "constant under a condition": "while (1) if (slow(in()) & 4) out(7);",
-    "outputs after a counted input": "for (int n = in() & 3; n--;) in(); for (int i = 0; i < 9; i++) out(slow(i));",
-    "index that strays once input ends": "int a[12], n; while (1) { in(); a[n] = slow(n); out(a[n / 2]); n++; }",
+    "outputs after a counted input": (
+        "for (int n = in() & 3; n--;) in(); for (int i = 0; i < 9; i++) out(slow(i));"
+    ),
+    "index that strays once input ends": (
+        "int a[12], n; while (1) { in(); a[n] = slow(n); out(a[n / 2]); n++; }"
+    ),
     "endless input on a condition": "while (1) { if (in() == 9) while (1) in(); out(2); }",
-    "loop that would never end": "int k; for (int i = 0; i < 13; i++) in(); while (slow(k) != 5) k += 2; out(k);",
+    "loop that would never end": (
+        "int k; for (int i = 0; i < 13; i++) in(); while (slow(k) != 5) k += 2; out(k);"
+    ),
 }
 
 

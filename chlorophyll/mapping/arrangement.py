@@ -1,0 +1,99 @@
+"""Sets up the annealer for one graph, and reads back its placement and routes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from chlorophyll.mapping.forecast import NONE, new_sheet
+from chlorophyll.mapping.graph import Graph, Net
+from chlorophyll.mapping.place import Placement, padded
+from chlorophyll.mapping.rearrange import Aims, Ground, rearrange
+from chlorophyll.mapping.route import Tree
+from chlorophyll.mapping.script import Script
+from simulator.chip import Chip
+from simulator.isa import RAM_WORDS
+
+SMALL_PROGRAM = 20_000  # units times steps; below this a program needs less than the full work
+
+
+class Arrangement:
+    def __init__(self, graph: Graph, script: Script, placement: Placement, chip: Chip, room: float) -> None:
+        self.graph, self.script, self.placement, self.nodes = graph, script, placement, chip.nodes
+        self.cells = {node: cell for cell, node in enumerate(self.nodes)}
+        self.sheet = new_sheet(script, len(self.nodes), chip.columns)
+        self.ground = Ground(self._allowed(), self._partners(), np.full(len(self.nodes), room))
+        self.cost = 0.0
+
+    def improve(self, aims: Aims, work: float, seed: int = 0) -> int:
+        """`work` and the result count steps of the script."""
+        moves = int(min(work / len(self.script.steps), work * len(self.graph.units) / SMALL_PROGRAM))
+        cells = np.tile(self._cells(), (4, 1))
+        rearrange(self.script, self.sheet, self.ground, aims._replace(moves=moves), cells, seed)
+        self.placement = replace(self.placement, node_of=[self.nodes[cell] for cell in cells[0]])
+        self.cost = rearrange(self.script, self.sheet, self.ground, aims._replace(moves=0), cells, seed)
+        return moves * len(self.script.steps)
+
+    def consider(self, placement: Placement, aims: Aims) -> None:
+        """Takes the placement if the forecast prefers it."""
+        self.improve(aims, 0)
+        old, cost, self.placement = self.placement, self.cost, placement
+        self.improve(aims, 0)
+        if self.cost > cost:
+            self.placement = old
+
+    @property
+    def spare(self) -> dict[int, float]:
+        return dict(zip(self.nodes, (self.ground.room - self.sheet.cores["words"]).tolist(), strict=True))
+
+    @property
+    def excess(self) -> float:
+        over = np.maximum(self.sheet.cores["words"] - self.ground.room, 0)
+        return float(over.sum() + self.sheet.totals["blocked"][0])
+
+    def correct(self, node: int, spare: float) -> None:
+        """Records how many words a core really has left."""
+        words = self.sheet.cores["words"][self.cells[node]]
+        self.ground.room[self.cells[node]] = min(words + spare, max(words, RAM_WORDS))
+
+    def trees(self) -> dict[Net, Tree]:
+        """The routes that the forecast assumed, but for those through nodes that cannot relay."""
+        nets, trees = list(self.graph.nets.values()), dict[Net, Tree]()
+        holdings = self.sheet.holdings[: self.sheet.totals["holdings"][0]]
+        cores, blocked, spoilt = holdings["core"].tolist(), self.sheet.cores["blocked"], set()
+        for core, net, parent in holdings[["core", "net", "parent"]].tolist():
+            if parent != NONE:
+                trees.setdefault(nets[net], {})[self.nodes[core]] = self.nodes[cores[parent]]
+                if blocked[cores[parent]] and holdings["parent"][parent] != NONE:
+                    spoilt.add(net)
+        for net in spoilt:
+            del trees[nets[net]]
+        return trees
+
+    def _cells(self) -> np.ndarray:
+        return np.array([self.cells[node] for node in self.placement.node_of], np.int64)
+
+    def _allowed(self) -> np.ndarray:
+        """Banks, their gateways and the user's partitions stay where they are."""
+        units, cells = self.graph.units, self._cells()
+        allowed = np.ones((len(units), len(self.nodes)), np.bool_)
+        banks = [self.cells[node] for chain in self.placement.chains.values() for node in chain]
+        allowed[:, banks + [cell for unit, cell in zip(units, cells, strict=True) if unit.site.timed]] = False
+        self.sheet.cores["blocked"][
+            banks + [c for unit, c in zip(units, cells, strict=True) if unit.site.private]
+        ] = 1
+        for index, unit in enumerate(units):
+            if unit.memory or unit.site.numbered:
+                allowed[index] = False
+            elif unit.site.nodes is not None:
+                allowed[index] &= [node in unit.site.nodes for node in self.nodes]
+        return allowed
+
+    def _partners(self) -> np.ndarray:
+        partners: list[list[int]] = [[] for _ in self.graph.units]
+        for net in self.graph.nets.values():
+            source, *users = net.units
+            for before, user in zip([source, *users], users, strict=False):
+                for other in dict.fromkeys([source, before]):
+                    partners[user].append(other)
+                    partners[other].append(user)
+        return padded([row[:24] for row in partners])

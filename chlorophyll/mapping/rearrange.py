@@ -1,0 +1,138 @@
+"""Simulated annealing of units on the grid, judged by the forecast.
+
+This is where partitioning, placement and routing meet: a move may take one op to another core, split a
+core, or exchange two, and it is priced with the relays, waits and words that it causes.
+"""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chlorophyll.mapping import forecast as model
+from chlorophyll.mapping.forecast import Sheet, forecast
+from chlorophyll.mapping.script import Integers, Reals, Script
+from simulator.jit import cached, inline
+
+
+class Aims(NamedTuple):
+    """Costs are in logarithms, so 0.01 is worth one percent."""
+
+    time: float
+    energy: float
+    core: float
+    overflow: float  # for each word
+    change: float  # for a unit that is not where it started
+    hot: float
+    cold: float
+    moves: int
+
+
+class Ground(NamedTuple):
+    allowed: NDArray[np.bool_]  # by unit and cell
+    partners: Integers  # by unit: the units that it shares a net with, and then -1
+    room: Reals  # by cell, in words
+
+
+@cached(Path(__file__), *model.SOURCES)
+def rearrange(script: Script, sheet: Sheet, ground: Ground, aims: Aims, cells: Integers, seed: int) -> float:
+    """Anneals from `cells[0]`, and leaves the best assignment there. The other three rows are scratch."""
+    np.random.seed(seed)
+    best, start, now, trial = cells[0], cells[1], cells[2], cells[3]
+    _copy(start, best)
+    _copy(now, best)
+    cost = least = _cost(script, sheet, ground, aims, now, start)
+    for move in range(aims.moves):
+        _copy(trial, now)
+        if not _change(sheet, ground, trial, now):
+            continue
+        temperature = aims.hot * (aims.cold / aims.hot) ** (move / aims.moves)
+        proposed = _cost(script, sheet, ground, aims, trial, start)
+        if proposed - cost <= -temperature * np.log(np.random.random()):
+            cost = proposed
+            _copy(now, trial)
+            if cost < least:
+                least = cost
+                _copy(best, now)
+    return least
+
+
+@inline
+def _copy(target: Integers, source: Integers) -> None:
+    for index in range(len(source)):
+        target[index] = source[index]
+
+
+@inline
+def _pick(count: int) -> int:
+    return int(np.random.random() * count)
+
+
+@inline
+def _cost(
+    script: Script, sheet: Sheet, ground: Ground, aims: Aims, cells: Integers, start: Integers
+) -> float:
+    ns = forecast(script, cells, sheet)
+    busy = cubes = 1.0
+    over, words = sheet.totals[0].blocked, 0.0
+    for i in range(sheet.totals[0].used):
+        core = sheet.cores[sheet.used[i]]
+        busy += core.busy
+        cubes += core.busy**3
+        words += np.sqrt(core.words)
+        over += max(0.0, core.words - ground.room[sheet.used[i]])
+    changes = 0
+    for unit in range(len(cells)):
+        changes += cells[unit] != start[unit]
+    # The period is a maximum, which most moves leave as it is. The load of the busier cores shows a way.
+    time = np.log(ns) + 0.1 * np.log(cubes)
+    size = aims.core * (sheet.totals[0].used + words / 8) + aims.overflow * over
+    return float(aims.time * time + aims.energy * np.log(busy) + size + aims.change * changes)
+
+
+@inline
+def _partner(ground: Ground, unit: int) -> int:
+    count = 0
+    while ground.partners[unit, count] >= 0:
+        count += 1
+    return int(ground.partners[unit, _pick(count)]) if count else unit
+
+
+@inline
+def _beside(sheet: Sheet, cell: int) -> int:
+    """A random neighbour, or the cell itself at an edge."""
+    way = _pick(4)
+    row = sheet.cores[cell].row + (way == 0) - (way == 1)
+    column = sheet.cores[cell].column + (way == 2) - (way == 3)
+    inside = 0 <= column < sheet.columns and 0 <= row * sheet.columns < len(sheet.cores)
+    return int(row * sheet.columns + column) if inside else cell
+
+
+@inline
+def _change(sheet: Sheet, ground: Ground, trial: Integers, now: Integers) -> bool:
+    """Makes one random move in `trial`, and says whether it is a real one and allowed."""
+    unit, kind = _pick(len(now)), np.random.random()
+    here, there = now[unit], now[_partner(ground, unit)]
+    if there == here or np.random.random() < 0.3:
+        there = _beside(sheet, there)
+    if kind < 0.65:  # the unit, and perhaps some of its partners on the same core
+        trial[unit] = there
+        for _ in range(0 if kind < 0.3 else 1 + _pick(10)):
+            partner = _partner(ground, unit)
+            if now[partner] == here:
+                unit, trial[partner] = partner, there
+    elif kind < 0.85:  # two cores change places
+        there = _beside(sheet, there) if np.random.random() < 0.6 else there
+        for other in range(len(now)):
+            trial[other] = there if now[other] == here else here if now[other] == there else now[other]
+    else:  # all of a core's work from the unit on, up to it, or both
+        for other in range(len(now)):
+            if now[other] == here and (
+                other >= unit if kind < 0.9 else other <= unit if kind < 0.95 else True
+            ):
+                trial[other] = there
+    for other in range(len(now)):
+        if trial[other] != now[other] and not ground.allowed[other, trial[other]]:
+            return False
+    return bool(there != here)

@@ -1,0 +1,61 @@
+"""Clears what projection leaves in one core's program."""
+
+from collections import Counter
+from dataclasses import replace
+from itertools import groupby
+
+from chlorophyll.ir import WORD, Block, Kind, Op, Operand
+from chlorophyll.mapping.costs import SHORTEST_RUN, is_endless
+from chlorophyll.opt.rewriter import Rewriter
+
+
+def tidy(body: Block, quiet_port: str) -> Block:
+    body = _WithoutMarks(quiet_port).copy(body)
+    blocks = [block for op in body.walk() for block in op.blocks]
+    uses = Counter([*(x for op in body.walk() for x in op.args), *(x for it in blocks for x in it.yields)])
+    return _rolled(body, uses)
+
+
+class _WithoutMarks(Rewriter):
+    """Drops the ops that only held a place, and lets a core sleep in a loop that has nothing left."""
+
+    def __init__(self, quiet_port: str) -> None:
+        super().__init__()
+        self.quiet_port = quiet_port
+
+    def visit(self, op: Op) -> None:
+        if op.kind in (Kind.COPY, Kind.AT):
+            self.bind(op.results, self.operands(op.args))
+        elif is_endless(op) and all(inner.kind is Kind.COPY for inner in op.blocks[0].ops):
+            self.loop([], self.sleep)
+        else:
+            super().visit(op)
+
+    def sleep(self) -> None:
+        self.emit(Kind.RECV, (), [WORD], port=self.quiet_port)
+
+
+def _rolled(block: Block, uses: Counter[Operand]) -> Block:
+    """A run of words that are only passed on, all the same way, becomes a loop."""
+    pieces: list[tuple[Op, ...]] = []
+    for op in block.ops:
+        last = pieces[-1][-1] if pieces else None
+        if (
+            last
+            and (last.kind, op.kind) == (Kind.RECV, Kind.SEND)
+            and op.args == last.results
+            and uses[op.args[0]] == 1
+        ):
+            pieces[-1] = last, op
+        else:
+            pieces.append(
+                (replace(op, blocks=tuple(_rolled(it, uses) for it in op.blocks)) if op.blocks else op,)
+            )
+    ops: list[Op] = []
+    for ports, group in groupby(pieces, key=lambda piece: [op.port for op in piece]):
+        run = list(group)
+        if len(ports) == 2 and len(run) >= SHORTEST_RUN:
+            ops.append(Op(Kind.REPEAT, (len(run) - 1,), blocks=(Block(ops=run[0]),), span=run[0][0].span))
+        else:
+            ops += [op for piece in run for op in piece]
+    return replace(block, ops=tuple(ops))
