@@ -17,7 +17,6 @@ from chlorophyll.mapping.place import pieces_needed, place
 from chlorophyll.mapping.result import DoesNotFit, Mapping
 from chlorophyll.mapping.route import Prices
 from chlorophyll.mapping.script import write_script
-from chlorophyll.mapping.sequence import sequence
 from chlorophyll.mapping.styles import CAUTIOUS, STYLES, Style
 from chlorophyll.mapping.tasks import build_graph
 from simulator.chip import Chip
@@ -59,7 +58,7 @@ class _Search:
 
     def layouts(self, program: Program, style: Style) -> Iterator[Layout]:
         chip, timed = self.chip, style.aims.time >= 1
-        graph = build_graph(sequence(program) if timed else program, chip, style.grain)
+        graph = build_graph(program, chip, style.grain, timed)
         words = max(SHARE_OF_WORDS * RAM_WORDS * len(chip.nodes), style.capacity)
         if sum(unit.words for unit in graph.units) > words:
             return

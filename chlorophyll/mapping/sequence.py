@@ -8,32 +8,36 @@ pipeline then each get one short stretch of the order, and side-by-side work is 
 from collections.abc import Hashable
 from dataclasses import replace
 
-from chlorophyll.ir import Block, Kind, Op, Program, Value
+from chlorophyll.ir import Block, Kind, Op, Value
 from chlorophyll.ir.nodes import PIN_KINDS
 from chlorophyll.mapping import costs
+from chlorophyll.mapping.gates import Gated
 from chlorophyll.mapping.graph import Grain
 
-_EFFECTS = {Kind.IN, Kind.OUT, Kind.LOOP, *PIN_KINDS}
+_EFFECTS = {Kind.IN, Kind.OUT, *PIN_KINDS}
 
 
-def sequence(program: Program) -> Program:
-    return replace(program, main=_block(program.main))
+def sequence(gated: Gated) -> Gated:
+    """It takes a gated program so that what must not run ahead of the input stays behind it."""
+    return replace(gated, body=_block(gated.body, gated))
 
 
-def _block(block: Block) -> Block:
+def _block(block: Block, gated: Gated) -> Block:
     ops: list[Op] = []
     stretch: list[Op] = []
     for op in block.ops:
         if op.kind is Kind.EXIT:
-            ops += [*_by_time(stretch), op]
+            ops += [*_by_time(stretch, gated), op]
             stretch = []
         else:
-            stretch.append(replace(op, blocks=tuple(map(_block, op.blocks))) if op.blocks else op)
-    return replace(block, ops=(*ops, *_by_time(stretch)))
+            stretch.append(
+                replace(op, blocks=tuple(_block(it, gated) for it in op.blocks)) if op.blocks else op
+            )
+    return replace(block, ops=(*ops, *_by_time(stretch, gated)))
 
 
-def _by_time(ops: list[Op]) -> list[Op]:
-    earlier = _dependencies(ops)
+def _by_time(ops: list[Op], gated: Gated) -> list[Op]:
+    earlier = _dependencies(ops, gated)
     lasts = [costs.cost(op)[1] + 1 for op in ops]
     start = [0.0] * len(ops)
     for index, before in enumerate(earlier):
@@ -54,7 +58,7 @@ def _is_large(op: Op) -> bool:
     return bool(op.blocks) and costs.cost(op)[0] > Grain().whole_words
 
 
-def _dependencies(ops: list[Op]) -> list[set[int]]:
+def _dependencies(ops: list[Op], gated: Gated) -> list[set[int]]:
     latest: dict[Hashable, int] = {}  # the op that made each value, or last changed each array or stream
     readers: dict[Hashable, list[int]] = {}
     earlier = []
@@ -63,8 +67,13 @@ def _dependencies(ops: list[Op]) -> list[set[int]]:
         reads: list[Hashable] = [x for it in inside for x in it.args if isinstance(x, Value)]
         reads += [x for it in inside for block in it.blocks for x in block.yields if isinstance(x, Value)]
         reads += [it.array for it in inside if it.array]
-        changes: list[Hashable] = [it.array for it in inside if it.kind is Kind.STORE]
-        if any(it.kind in _EFFECTS and (it.kind is not Kind.LOOP or costs.is_endless(it)) for it in inside):
+        reads += [gated.waits[it] for it in inside if it in gated.waits]
+        # A load by a run-time index may be safe only because of an access before it.
+        accesses = (it for it in inside if it.array)
+        changes: list[Hashable] = [
+            it.array for it in accesses if not it.results or isinstance(it.args[0], Value)
+        ]
+        if any(it.kind in _EFFECTS or it in gated.marks or costs.is_endless(it) for it in inside):
             changes.append(None)
         before = {latest[thing] for thing in reads + changes if thing in latest}
         earlier.append(before.union(*(readers.pop(thing, []) for thing in changes)))

@@ -4,16 +4,17 @@ from collections.abc import Iterable
 
 from chlorophyll.ir import Kind, Op, Operand, Program, Value
 from chlorophyll.mapping import costs
-from chlorophyll.mapping.gates import gate
+from chlorophyll.mapping.gates import Gated, gate
 from chlorophyll.mapping.graph import Control, Grain, Graph, Net, Region, Task
+from chlorophyll.mapping.sequence import sequence
 from chlorophyll.mapping.site import binds, place_of
 from chlorophyll.mapping.units import group
 from simulator.chip import Chip
 
 
-def build_graph(program: Program, chip: Chip, grain: Grain) -> Graph:
-    """`program` is word-level and has no calls."""
-    builder = _GraphBuilder(program, grain)
+def build_graph(program: Program, chip: Chip, grain: Grain, by_time: bool = False) -> Graph:
+    """`program` is word-level and has no calls. Its ops keep their order unless `by_time`."""
+    builder = _GraphBuilder(sequence(gate(program)) if by_time else gate(program), grain)
     root = Region(builder.gated.body, None, 1.0)
     builder.fill(root)
     units = group(builder.tasks, builder.nets, builder.gated.marks, chip, grain)
@@ -33,8 +34,8 @@ def _free_operands(op: Op) -> list[Operand]:
 
 
 class _GraphBuilder:
-    def __init__(self, program: Program, grain: Grain) -> None:
-        self.gated, self.grain = gate(program), grain
+    def __init__(self, gated: Gated, grain: Grain) -> None:
+        self.gated, self.grain = gated, grain
         self.tasks: list[Task] = []
         self.nets: dict[Value, Net] = {}
         self.controls: list[Control] = []
