@@ -8,8 +8,9 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 from chlorophyll.ir import Array, Block, Kind, Op, Operand, Program, Test, Type, Value
-from chlorophyll.ir.meaning import FALLIBLE, PURE, evaluate
-from chlorophyll.opt.algebra import COMMUTATIVE, cheaper_form, cheapest_test
+from chlorophyll.ir.meaning import EXACT, FALLIBLE, PURE, evaluate
+from chlorophyll.opt.algebra import COMMUTATIVE, cheaper_form, cheapest_test, form_of
+from chlorophyll.opt.constants import Known, evaluate_known
 from chlorophyll.opt.facts import Facts
 from chlorophyll.opt.faults import failing_form
 from chlorophyll.opt.intervals import Range
@@ -19,6 +20,7 @@ from chlorophyll.opt.rewriter import Rewriter, defined_in, exits_of, fresh, is_h
 from chlorophyll.source import Place
 
 MOST_BRANCHES = 16  # that a loop with a single turn may become, since they nest
+SHORT_ARM = 3  # ops
 
 
 class Folder(Rewriter):
@@ -60,7 +62,7 @@ class Folder(Rewriter):
     def impure(self, op: Op, args: tuple[Operand, ...]) -> Sequence[Operand]:
         match op.kind:
             case Kind.IF:
-                return self._branch(op, *cheapest_test(self.facts, op.test, args[0]))
+                return self._branch(op, *self._sign_test(op, *cheapest_test(self.facts, op.test, args[0])))
             case Kind.EXIT:
                 self._exit(*cheapest_test(self.facts, op.test, args[0]), args[1:])
                 return ()
@@ -169,6 +171,26 @@ class Folder(Rewriter):
         elif verdict is None:
             self.emit(Kind.EXIT, [x, *results], test=test)
             self.facts.learn(test.opposite, x)
+
+    def _sign_test(self, op: Op, test: Test, flag: Operand) -> tuple[Test, Operand]:
+        """Where the arms agree at zero, as in `x > 0 ? x : 0`, the sign of x is test enough."""
+        match form_of(self.facts, flag) if test in (Test.NONZERO, Test.ZERO) else None:
+            case (Kind.LT, 0, x):
+                sign = Test.NONNEGATIVE if test is Test.NONZERO else Test.NEGATIVE
+            case (Kind.LE, x, 0):
+                sign = Test.NEGATIVE if test is Test.NONZERO else Test.NONNEGATIVE
+            case _:
+                return test, flag
+        if any(len(arm.ops) > SHORT_ARM or any(o.kind not in EXACT for o in arm.ops) for arm in op.blocks):
+            return test, flag
+        known: Known = {
+            old: 0 for old in uses(Block(ops=(op,))) if isinstance(old, Value) and self.renamed.get(old) is x
+        }
+        agree = all(evaluate_known(each, known) for arm in op.blocks for each in arm.ops) and all(
+            known.get(a, a) == known.get(b, b)
+            for a, b in zip(*(arm.yields for arm in op.blocks), strict=True)
+        )
+        return (sign, x) if agree else (test, flag)
 
     def _branch(self, op: Op, test: Test, x: Operand) -> Sequence[Operand]:
         if (verdict := self.facts.verdict(test, x)) is not None:

@@ -1,8 +1,10 @@
 """The passes over typed IR, in order."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from chlorophyll.ir import Program
+from chlorophyll.opt.banks import bank_arrays
 from chlorophyll.opt.count import count_loops
 from chlorophyll.opt.dead_code import remove_dead_code
 from chlorophyll.opt.faults import report_faults
@@ -11,16 +13,37 @@ from chlorophyll.opt.induction import reduce_strength
 from chlorophyll.opt.inline import inline
 from chlorophyll.opt.promote import promote
 from chlorophyll.opt.ranges import analyse
+from chlorophyll.opt.reassociate import reassociate
 from chlorophyll.opt.resets import remove_resets
+from chlorophyll.opt.reuse import reuse_elements
+from chlorophyll.opt.rings import straighten_rings
 from chlorophyll.opt.simplify import tidy
+from chlorophyll.opt.specialise import specialise
 from chlorophyll.opt.split import split_arrays
 from chlorophyll.opt.stack import deep_stack
+from chlorophyll.opt.tabulate import tabulate
 from chlorophyll.opt.unroll import unroll
 from chlorophyll.tune.schedule import Schedule
 
 ROUNDS = 4  # of passes that open the way for one another
 
-Step = Callable[[Program, Schedule], Program]
+Pass = Callable[[Program], Program]
+
+
+@dataclass(frozen=True)
+class Step:
+    """A pass reads at most one choice of the schedule, so schedules that agree on it can share the work."""
+
+    name: str
+    run: Callable[..., Program]
+    choice: str = ""  # the field of `Schedule` that is passed after the program
+
+    def chosen(self, schedule: Schedule) -> tuple[int, ...]:
+        return (getattr(schedule, self.choice),) if self.choice else ()
+
+    @deep_stack()
+    def __call__(self, program: Program, schedule: Schedule) -> Program:
+        return self.run(program, *self.chosen(schedule))
 
 
 def _to_values(program: Program) -> Program:
@@ -38,11 +61,11 @@ def _count(program: Program) -> Program:
     return program if counted is program else _to_values(counted)
 
 
-def _unroll(program: Program, schedule: Schedule) -> Program:
+def _unroll(program: Program, words: int) -> Program:
     """Unrolling a loop may make the counts of the loops inside it constant."""
     for _ in range(ROUNDS):
         report_faults(program)
-        if (unrolled := unroll(program, schedule.unroll_words)) is program:
+        if (unrolled := unroll(program, words)) is program:
             break
         program = _count(_to_values(unrolled))
     return program
@@ -59,22 +82,44 @@ def _settle_faults(program: Program) -> Program:
     return remove_dead_code(program)
 
 
-_STEPS: dict[str, Step] = {
-    "promote": lambda program, _: _to_values(program),
-    "inline": lambda program, schedule: _to_values(inline(program, schedule.inline_ops)),
-    "count": lambda program, _: _count(program),
-    "unroll": _unroll,
-    "narrow": lambda program, _: _count(_to_values(tidy(program, analyse(program)))),
-    "split": lambda program, _: _split(program),
-    "faults": lambda program, _: _settle_faults(program),
-    "resets": lambda program, _: remove_resets(program),
-    "induction": lambda program, _: remove_dead_code(tidy(reduce_strength(hoist(program)))),
-}
-STEPS: list[tuple[str, Step]] = [(name, deep_stack()(step)) for name, step in _STEPS.items()]
+def _then(change: Pass, clean_up: Pass, program: Program) -> Program:
+    changed = change(program)
+    return program if changed is program else clean_up(changed)
+
+
+def when(change: Pass, clean_up: Pass) -> Callable[[Program, bool], Program]:
+    return lambda program, wanted: _then(change, clean_up, program) if wanted else program
+
+
+def _narrow(program: Program) -> Program:
+    return _count(_to_values(tidy(program, analyse(program))))
+
+
+STEPS = [
+    Step("promote", _to_values),
+    Step("inline", lambda program, ops: _to_values(inline(program, ops)), "inline_ops"),
+    Step("count", _count),
+    Step("tabulate", when(tabulate, tidy), "tabulate"),
+    Step("banks", lambda program, most: _then(lambda p: bank_arrays(p, most), _to_values, program), "banks"),
+    Step("unroll", _unroll, "unroll_words"),
+    Step("rings", when(straighten_rings, _to_values), "reuse"),
+    Step(
+        "specialise",
+        lambda program, ops: _then(lambda p: specialise(p, ops), tidy, program),
+        "specialise_ops",
+    ),
+    Step("narrow", _narrow),
+    Step("split", _split),
+    Step("faults", _settle_faults),
+    Step("resets", remove_resets),
+    Step("reuse", when(reuse_elements, _to_values), "reuse"),
+    Step("induction", lambda program: remove_dead_code(tidy(reduce_strength(hoist(program))))),
+    Step("reassociate", when(reassociate, tidy), "reassociate"),
+]
 
 
 def optimise(program: Program, schedule: Schedule) -> Program:
     """Raises CompileError if the program is certain to fail at run time."""
-    for _, step in STEPS:
+    for step in STEPS:
         program = step(program, schedule)
     return program

@@ -11,3 +11,8 @@ class Schedule:
     goal: Goal = "time"
     unroll_words: int = 0  # unrolling may grow the whole program to about this many words of the chip
     inline_ops: int = 6000  # inlining may grow it to this many ops; beyond that some calls remain
+    reassociate: bool = False  # reorder sums and the like, to shorten recurrences
+    tabulate: bool = False  # replace loops that work a bit at a time with tables
+    reuse: bool = False  # keep array elements in values from one turn to the next
+    banks: int = 1  # the most that an array is cut into, so that copies of a hot loop can run side by side
+    specialise_ops: int = 0  # that may be added to rid loops of decisions that depend on the turn alone

@@ -10,6 +10,8 @@ from chlorophyll.tune.schedule import Schedule
 from tests.opt.guards import guarded
 from tools.fuzzing.programs import random_input
 
+EVERYTHING = {"reassociate": True, "tabulate": True, "reuse": True, "banks": 4, "specialise_ops": 200}
+
 
 def parse(text):
     return parse_program(text, "test.cl", {})
@@ -19,11 +21,11 @@ def optimised(text, *inputs, **choices):
     program = parse(text)
     inputs = inputs or [random_input(0)]
     expected = [interpret(program, words) for words in inputs]
-    for name, step in STEPS:
+    for step in STEPS:
         before, program = program, step(program, Schedule(**choices))
         if program is not before:
             check(program)
-            assert [interpret(program, words) for words in inputs] == expected, name
+            assert [interpret(program, words) for words in inputs] == expected, step.name
     assert [interpret(guarded(program), words) for words in inputs] == expected
     return program
 
