@@ -27,7 +27,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     command = words.pop(0) if words and words[0] in ("run", "eval") else "build"
     options = _parser(command).parse_args(words)
-    job = {"build": _build, "run": _run, "eval": _eval}[command]
+    if command == "build" and options.emit:
+        command = "emit"
+    job = {"build": _build, "emit": _emit, "run": _run, "eval": _eval}[command]
     return run_command(lambda: job(options), (CompileError,))
 
 
@@ -49,6 +51,11 @@ def _parser(command: str) -> argparse.ArgumentParser:
         return parser
     if command == "build":
         add("-o", dest="folder", metavar="FOLDER", type=Path, default=Path("out"), help="(default: out)")
+        add(
+            "--emit",
+            choices=("annotated",),
+            help="instead, print the source with the chosen places filled in",
+        )
     else:
         add_run_options(parser)
     add(
@@ -61,16 +68,19 @@ def _parser(command: str) -> argparse.ArgumentParser:
     return parser
 
 
+def _defines(options: argparse.Namespace) -> dict[str, str]:
+    pairs = (text.partition("=") for text in options.defines)
+    return {name: value if equals else "1" for name, equals, value in pairs}
+
+
 def _read(options: argparse.Namespace) -> Program:
     from chlorophyll.front import Settings, read_program
 
-    pairs = (text.partition("=") for text in options.defines)
-    defines = {name: value if equals else "1" for name, equals, value in pairs}
     settings = Settings(load_chip(options.chip), options.ignore_places, partial(print, file=sys.stderr))
-    return read_program(options.source, defines, settings)
+    return read_program(options.source, _defines(options), settings)
 
 
-def _compile(options: argparse.Namespace) -> Build:
+def _compile(options: argparse.Namespace, program: Program) -> Build:
     from chlorophyll.driver import Options, build
     from chlorophyll.ir.printer import show
 
@@ -78,19 +88,39 @@ def _compile(options: argparse.Namespace) -> Build:
         if stage == options.dump:
             print_text(f"// {heading}\n{show(program)}\n")
 
-    return build(_read(options), Options(load_chip(options.chip), options.goal, options.effort), dump)
+    return build(program, Options(load_chip(options.chip), options.goal, options.effort), dump)
 
 
 def _build(options: argparse.Namespace) -> None:
     from chlorophyll.report.folder import summarise, write_folder
 
-    built = _compile(options)
+    built = _compile(options, _read(options))
     write_folder(options.folder, options.source, built)
     print_text(summarise(built) + "\n")
 
 
+def _emit(options: argparse.Namespace) -> None:
+    from chlorophyll.front import Settings, parse_program, parse_unit
+    from chlorophyll.front.preprocessor import read_source
+    from chlorophyll.report.annotated import annotate
+
+    if options.ignore_places:
+        raise CompileError(
+            "`--emit annotated` keeps the program's annotations, so it cannot also ignore them"
+        )
+    program = _read(options)
+    text, file = read_source(options.source), str(options.source)
+    context = file, _defines(options), Settings(load_chip(options.chip))
+
+    def compile_text(candidate: str) -> Build:
+        return _compile(options, parse_program(candidate, *context))
+
+    mapping = _compile(options, program).mapping
+    print_text(annotate(text, file, parse_unit(text, *context), program, mapping, compile_text))
+
+
 def _run(options: argparse.Namespace) -> None:
-    run_and_print(_compile(options).image, options)
+    run_and_print(_compile(options, _read(options)).image, options)
 
 
 def _eval(options: argparse.Namespace) -> None:

@@ -60,6 +60,7 @@ class Place:
     sharing: Sharing
     limits: tuple[Limit, ...] = ()
     no_route: Span | None = None  # the `noroute` that keeps other traffic off its core
+    written: str = ""  # its number or name, if annotations outside modules can give it
 
 
 @dataclass(frozen=True, slots=True)

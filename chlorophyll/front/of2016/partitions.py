@@ -26,8 +26,8 @@ class Partitions:
             return None
         if key not in self._places:
             limits = (*self.pins.get(key, ()), *self.region)
-            name = self._owned(f"partition {key}")
-            self._places[key] = Place(name, Sharing.NUMBERED, limits, self.no_route.get(key))
+            name, written = self._owned(f"partition {key}"), "" if self.owner else str(key)
+            self._places[key] = Place(name, Sharing.NUMBERED, limits, self.no_route.get(key), written)
         return self._places[key]
 
     def unnumbered(self, what: str) -> Place | None:
