@@ -8,6 +8,7 @@ from chlorophyll.ir import Program
 from chlorophyll.ir.printer import show
 from chlorophyll.mapping.choose import map_program
 from chlorophyll.mapping.result import Mapping
+from chlorophyll.opt.bank_lines import line_up_banks
 from chlorophyll.opt.pipeline import STEPS, Step, when
 from chlorophyll.opt.precompute import precompute
 from chlorophyll.opt.reassociate import reassociate
@@ -24,6 +25,7 @@ TO_WORDS = [
     *STEPS,
     Step("lower", lambda program: simplify(lower_to_words(program))),
     Step("words", when(reassociate, tidy), "reassociate"),
+    Step("lines", when(line_up_banks, lambda program: program), "bank_lines"),
 ]
 
 Watcher = Callable[[str, str, Program], None]  # is shown a stage's name, a heading and its result
@@ -73,6 +75,7 @@ def schedules(options: Options) -> list[Schedule]:
         return [smallest, replace(lean, specialise_ops=120), replace(lean, unroll_words=5 * cores, banks=8)]
     return [
         smallest,
+        replace(smallest, bank_lines=True),
         replace(lean, banks=8, specialise_ops=120),
         replace(lean, unroll_words=4 * cores),
         replace(lean, unroll_words=9 * cores, specialise_ops=400),

@@ -18,7 +18,7 @@ HOP_NS = 8.0  # one transfer, with its share of fetches
 CONTROL_NS = 8.0
 
 # How often a loop turns when only the input can tell.
-ENDLESS_TURNS, STREAM_TURNS, INNER_TURNS = 32, 32, 8
+ENDLESS_TURNS, STREAM_TURNS, INNER_TURNS = 48, 48, 8
 
 _SLOTS = {
     Kind.NOT: 1,
@@ -42,6 +42,14 @@ def spill_words(merges: int) -> float:
 
 def is_endless(op: Op) -> bool:
     return op.kind is Kind.LOOP and not any(inner.kind is Kind.EXIT for inner in op.blocks[0].ops)
+
+
+def chances(branch: Op) -> list[float]:
+    """Of each arm. An IF that only guards a loop against a count of zero is nearly always taken."""
+    guards = [any(op.kind is Kind.REPEAT for op in arm.ops) for arm in branch.blocks]
+    if any(guards) and not all(arm.ops for arm in branch.blocks):
+        return [0.95 if guard else 0.05 for guard in guards]
+    return [0.5, 0.5]
 
 
 def turns(loop: Op) -> int:
@@ -92,7 +100,8 @@ def cost(op: Op, memory: Memory | None = None) -> tuple[float, float]:
 def _control_cost(op: Op) -> tuple[float, float]:
     inner = [_block_cost(block) for block in op.blocks]
     words = CONTROL_WORDS[op.kind] + sum(words for words, _ in inner)
-    ns = CONTROL_NS + sum(ns for _, ns in inner) / max(len(inner), 1)
+    shares = chances(op) if op.kind is Kind.IF else [1.0]
+    ns = CONTROL_NS + sum(ns * share for (_, ns), share in zip(inner, shares, strict=False))
     return words, ns * turns(op) if op.kind in (Kind.LOOP, Kind.REPEAT) else ns
 
 

@@ -79,6 +79,10 @@ class Task:
         return isinstance(self.scope[-1], Control)
 
     @property
+    def array(self) -> Array | None:
+        return None if self.is_merge else next((op.array for op in self.op.walk() if op.array), None)
+
+    @property
     def loops(self) -> list[Control]:
         return [node for node in self.scope if isinstance(node, Control) and node.op.kind is not Kind.IF]
 

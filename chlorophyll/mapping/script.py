@@ -125,7 +125,7 @@ class _Writer:
     def control(self, control: Control, chance: float) -> None:
         first, inner = len(self.steps), len(self.loops)
         for arm in control.arms:
-            self.region(arm, chance / len(control.arms))
+            self.region(arm, chance * min(arm.frequency / control.region.frequency, 1))
         if control.op.kind in (Kind.LOOP, Kind.REPEAT):
             runs = 3 if inner == len(self.loops) else 2
             self.loops.append((first, len(self.steps), self.bits[control], costs.turns(control.op), runs))

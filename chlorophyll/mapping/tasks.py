@@ -11,6 +11,8 @@ from chlorophyll.mapping.site import binds, place_of
 from chlorophyll.mapping.units import group
 from simulator.chip import Chip
 
+GUARDED_OPS = 5  # an IF this small stays whole even around an access to a small array
+
 
 def build_graph(program: Program, chip: Chip, grain: Grain, by_time: bool = False) -> Graph:
     """`program` is word-level and has no calls. Its ops keep their order unless `by_time`."""
@@ -52,8 +54,11 @@ class _GraphBuilder:
 
     def stays_whole(self, op: Op) -> bool:
         ops = list(op.walk())
-        tied = any(inner.array or binds(inner) or inner.kind in (Kind.IN, Kind.OUT) for inner in ops)
-        tied = tied or any(map(costs.is_endless, ops))
+        tied = any(binds(it) or it.kind in (Kind.IN, Kind.OUT) or costs.is_endless(it) for it in ops)
+        if arrays := {inner.array for inner in ops if inner.array}:
+            # All of it would be tied to the array's core.
+            small = sum(array.size for array in arrays) <= self.grain.whole_words + 6
+            tied = tied or len(arrays) > 1 or op.kind is not Kind.IF or len(ops) > GUARDED_OPS or not small
         regions = {place_of(inner) for inner in ops} - {None}
         return not tied and len(regions) <= 1 and costs.cost(op)[0] <= self.grain.whole_words
 
@@ -70,8 +75,9 @@ class _GraphBuilder:
         control = Control(op, region, len(region.items))
         if op.kind is not Kind.LOOP:
             self.steer(control, op.args[0])
-        frequency = region.frequency * (0.5 if op.kind is Kind.IF else costs.turns(op))
-        control.arms = [Region(block, control, frequency) for block in op.blocks]
+        shares = costs.chances(op) if op.kind is Kind.IF else [costs.turns(op)]
+        pairs = zip(op.blocks, shares, strict=True)
+        control.arms = [Region(block, control, region.frequency * share) for block, share in pairs]
         if op.kind is not Kind.REPEAT:
             control.results = [self.merge(control, result, region.frequency) for result in op.results]
         if op.kind is Kind.IF:

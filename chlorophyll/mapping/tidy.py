@@ -6,14 +6,12 @@ from itertools import groupby
 
 from chlorophyll.ir import WORD, Block, Kind, Op, Operand
 from chlorophyll.mapping.costs import SHORTEST_RUN, is_endless
-from chlorophyll.opt.rewriter import Rewriter
+from chlorophyll.opt.rewriter import Rewriter, count_uses
 
 
 def tidy(body: Block, quiet_port: str) -> Block:
     body = _WithoutMarks(quiet_port).copy(body)
-    blocks = [block for op in body.walk() for block in op.blocks]
-    uses = Counter([*(x for op in body.walk() for x in op.args), *(x for it in blocks for x in it.yields)])
-    return _rolled(body, uses)
+    return _rolled(body, count_uses(body))
 
 
 class _WithoutMarks(Rewriter):

@@ -21,6 +21,9 @@ def group(
     """Also sets each task's `unit`. The `marks` go with their streams."""
     keys = {task: marks.get(task.op) or _key(task) for task in tasks}
     keys |= _timekeepers(tasks, nets, keys, grain)
+    for net in nets.values():
+        if _only_decides(net) and keys[net.source] is net.source and not place_of(net.source.op):
+            keys[net.source] = keys[net.uses[0][0]]
     groups: dict[Hashable, list[Task]] = {}
     for task, key in keys.items():
         groups.setdefault(key, []).append(task)
@@ -31,7 +34,7 @@ def group(
         elif isinstance(key, Kind):
             units.append(Unit(members, Site(frozenset(stream_ends(chip))), stream=key))
         else:
-            arrays = list(dict.fromkeys(task.op.array for task in members if task.op.array))
+            arrays = list(dict.fromkeys(task.array for task in members if task.array))
             units.append(Unit(members, _site(members), arrays))
     for index, unit in enumerate(units):
         for task in unit.tasks:
@@ -43,9 +46,22 @@ def _key(task: Task) -> Hashable:
     """Tasks with equal keys share a core. An int is the one node that they can have."""
     op = task.op
     if not binds(op):
-        return op.array or (op.kind if op.kind in (Kind.IN, Kind.OUT) else task)
+        return task.array or (op.kind if op.kind in (Kind.IN, Kind.OUT) else task)
     nodes = _site([task]).nodes
     return min(nodes) if nodes and len(nodes) == 1 else place_of(op)
+
+
+def _only_decides(net: Net) -> bool:
+    """Whether the value is a quick test for one small IF. Parting the two never pays."""
+    if len(net.uses) != 1 or net.steers or net.source.is_merge:
+        return False
+    source, user = net.source, net.uses[0][0]
+    quick = len(source.inputs) == len(source.outputs) == 1 and source.op.kind in (
+        Kind.AND,
+        Kind.XOR,
+        Kind.NOT,
+    )
+    return quick and user.scope == source.scope and user.op.kind is Kind.IF and user.op.args[0] is net.value
 
 
 def _site(tasks: list[Task]) -> Site:
@@ -97,8 +113,9 @@ def _feeders(
 
 
 def _array_units(array: Array, tasks: list[Task], grain: Grain) -> list[Unit]:
-    writable = any(task.op.kind is Kind.STORE for task in tasks)
-    copies = 1 if writable else -(-len(tasks) // READS_PER_COPY)
+    writable = any(op.kind is Kind.STORE for task in tasks for op in task.op.walk())
+    guarded = any(task.op.blocks for task in tasks)
+    copies = 1 if writable or guarded else -(-len(tasks) // READS_PER_COPY)
     share = -(-len(tasks) // copies)
     units = [
         Unit(tasks[start : start + share], _site(tasks), [array]) for start in range(0, len(tasks), share)
@@ -106,7 +123,8 @@ def _array_units(array: Array, tasks: list[Task], grain: Grain) -> list[Unit]:
     for unit in units:
         messages = sum(len(task.inputs) + len(task.outputs) for task in unit.tasks)
         around = messages * costs.TYPICAL_MESSAGE_WORDS + sum(control.words for control in unit.controls)
-        if unit.words + around > grain.local_words and array.size > len(unit.tasks):
+        movable = array.size > len(unit.tasks) and not guarded
+        if movable and unit.words + around > grain.local_words:
             unit.arrays, unit.memory = [], Memory(array, writable)
             for task in unit.tasks:
                 task.words, task.ns = costs.cost(task.op, unit.memory)
