@@ -12,6 +12,7 @@ from chlorophyll.front.expressions import Expressions
 from chlorophyll.front.lexer import Token
 from chlorophyll.front.parser import Parser
 from chlorophyll.front.preprocessor import Preprocessor, read_source
+from chlorophyll.front.problems import Problems
 from chlorophyll.front.program import lower_unit
 from chlorophyll.front.settings import Settings
 from chlorophyll.ir import Program
@@ -30,19 +31,30 @@ def parse_program(
     text: str, file: str = "<text>", defines: Defines = None, settings: Settings | None = None
 ) -> Program:
     """`file` names the text in errors, and says where its includes are looked for."""
-    settings = settings or Settings()
-    return lower_unit(parse_unit(text, file, defines, settings), file, settings)
+    settings, problems = settings or Settings(), Problems()
+    with problems.reported():
+        return lower_unit(_parse(text, file, defines, settings, problems), file, settings, problems)
 
 
 def parse_unit(text: str, file: str, defines: Defines, settings: Settings) -> list[syntax.Node]:
-    parser = Parser()
-    return parser.parse_unit(Preprocessor(defines or {}, partial(_holds, parser, settings)).run(text, file))
+    problems = Problems()
+    with problems.reported():
+        return _parse(text, file, defines, settings, problems)
+
+
+def _parse(
+    text: str, file: str, defines: Defines, settings: Settings, problems: Problems
+) -> list[syntax.Node]:
+    parser = Parser(problems)
+    preprocessor = Preprocessor(defines or {}, partial(_holds, parser, settings), problems)
+    return parser.parse_unit(preprocessor.run(text, file))
 
 
 def _holds(parser: Parser, settings: Settings, tokens: list[Token]) -> bool:
     """Evaluates an `#if`. As in C, that is done in the widest types."""
     widened = [token._replace(text=token.text + "l") if _may_be_narrow(token) else token for token in tokens]
-    return Expressions(settings).constant(parser.parse_condition(widened), "the condition of `#if`") != 0
+    lower = Expressions(settings, parser.problems)
+    return lower.constant(parser.parse_condition(widened), "the condition of `#if`") != 0
 
 
 def _may_be_narrow(token: Token) -> bool:

@@ -17,6 +17,7 @@ from chlorophyll.front.names import Function, Storage
 from chlorophyll.front.of2016 import collectives, pins, tuples
 from chlorophyll.front.of2016.spread import Spread
 from chlorophyll.front.operators import NOTHING, Typed
+from chlorophyll.front.problems import UnknownName
 from chlorophyll.front.specifiers import named_type
 from chlorophyll.ir import BOOL, Array, Kind, Operand
 from chlorophyll.source import CompileError, Place, Span
@@ -116,10 +117,10 @@ def callee(lower: Expressions, node: syntax.Call) -> Function:
     if name in _LIBRARY:
         raise CompileError(f"the library function `{name}` is not available", node.span, _LIBRARY[name])
     if symbol is not None:
-        raise CompileError(f"`{name}` is declared but never defined", node.span)
+        raise UnknownName(name, f"`{name}` is declared but never defined", node.span)
     known = [other for other, meaning in lower.scope.file.items() if isinstance(meaning, Function)]
     hint = suggest(name, [*known, *_ALL_BUILT_INS]) or "there is no C library, so the program must define it"
-    raise CompileError(f"there is no function `{name}`", node.span, hint)
+    raise UnknownName(name, f"there is no function `{name}`", node.span, hint)
 
 
 def _check_count(node: syntax.Call, wanted: int) -> None:

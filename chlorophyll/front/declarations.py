@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from chlorophyll.front import storage, syntax
+from chlorophyll.front import limits, storage, syntax
 from chlorophyll.front.datatypes import VOID, Declared, Scalar
 from chlorophyll.front.errors import wrong_width
 from chlorophyll.front.expressions import Expressions
@@ -149,6 +149,7 @@ def _initialise(
     name, type, symbols = blank.name, blank.type, lower.scope.symbols
     lower.scope.declare(name, blank, declarator.span)  # a name is in sight in its own initialiser
     initial, computed = _sort_elements(lower, elements, type.element)
+    lower.emit.charge(1 + len(initial) // limits.ELEMENTS_PER_OPERATION, declarator.span)
     if computed and static:
         raise _not_constant(name, next(iter(computed.values())).span)
     if type.const and not computed and not type.shape:

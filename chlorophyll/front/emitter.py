@@ -8,6 +8,7 @@ from typing import Any
 from chlorophyll.front import limits
 from chlorophyll.front.errors import too_deep
 from chlorophyll.front.of2016.indices import Indices
+from chlorophyll.front.problems import PastLimit
 from chlorophyll.ir import BOOL, WORD, Block, Builder, Kind, Op, Operand, Type, Value
 from chlorophyll.ir.meaning import check_arguments, evaluate
 from chlorophyll.source import CompileError, CompileWarning, Place, Span
@@ -21,7 +22,7 @@ class Emitter(Builder):
         self.warnings: dict[CompileWarning, None] = {}  # each once, though code may be lowered many times
         self.live = True  # false in code that cannot run, where `1 / 0` is no error
         self.guarded = False  # true in an arm that only some inputs reach
-        self.depth = 0
+        self.depth = self.work = 0
 
     @property
     def span(self) -> Span:
@@ -103,3 +104,11 @@ class Emitter(Builder):
         self.depth += 1
         if self.depth > limits.NESTING:
             raise too_deep(span)
+        self.charge(1, span)
+
+    def charge(self, operations: int, span: Span) -> None:
+        self.work += operations
+        if self.work > limits.OPERATIONS:
+            message = f"the program passes the limit of {limits.OPERATIONS:,} operations here"
+            hint = "each macro use, module instance and copy of a function counts; use loops instead"
+            raise PastLimit(message, span, hint)

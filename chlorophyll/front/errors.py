@@ -2,18 +2,21 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from itertools import islice
 
 from chlorophyll.front import limits
+from chlorophyll.front.problems import PastLimit
 from chlorophyll.source import CompileError, Span
 
 USE_STREAMS = "there is no C library: read words with `in()` and write them with `out(e)`"
 USE_FIXED = "use a fixed-point type, such as `fix4_t`"
 USE_32_BITS = "the widest types are `int32_t` and `uint32_t`"
+MOST_COMPARED = 5000  # names, when looking for the one that was meant
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
     """A hint that names the nearest known spelling, or nothing."""
-    by_lower_case = {other.lower(): other for other in known}
+    by_lower_case = {other.lower(): other for other in islice(known, MOST_COMPARED)}
     close = get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.65)
     return f"did you mean `{by_lower_case[close[0]]}`?" if close else ""
 
@@ -29,7 +32,7 @@ def wrong_count(what: str, wanted: int, given: int, span: Span) -> CompileError:
 
 def too_deep(span: Span) -> CompileError:
     message = f"the code here is nested more than {limits.NESTING} deep"
-    return CompileError(message, span, "move part of it into a function or a variable")
+    return PastLimit(message, span, "move part of it into a function or a variable")
 
 
 def wrong_width(what: str, given: int, wanted: int, span: Span, hint: str = "") -> CompileError:

@@ -13,6 +13,7 @@ from chlorophyll.front.of2016 import collectives, placing, tuples
 from chlorophyll.front.of2016.hindsight import Hindsight
 from chlorophyll.front.of2016.partitions import Partitions
 from chlorophyll.front.operators import NOTHING, Result, Typed
+from chlorophyll.front.problems import Problems
 from chlorophyll.front.settings import Settings
 from chlorophyll.front.specifiers import named_type
 from chlorophyll.ir import BOOL, Op, Operand, Value
@@ -22,12 +23,13 @@ from chlorophyll.source import CompileError, Place
 class Expressions:
     """Holds what all lowering shares: the emitter, the scope and the calls made."""
 
-    def __init__(self, settings: Settings, hindsight: Hindsight | None = None) -> None:
-        self.settings, self.hindsight = settings, hindsight or Hindsight()
+    def __init__(self, settings: Settings, problems: Problems, hindsight: Hindsight | None = None) -> None:
+        self.settings, self.problems, self.hindsight = settings, problems, hindsight or Hindsight()
         self.emit = Emitter()
         self.callees = calls.Callees()
         self.lane = tuples.Lane()
         self.held: dict[syntax.Node, list[Typed]] = {}  # see `tuples`
+        self.regrouped: dict[str, str] = {}  # the function of each copy that joins the pieces of a `reduce`
         self.distributes = False  # whether any annotation has ranges, so that loops may need cutting
         self.enter(Scope(Partitions(ignored=settings.ignore_places)))
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ply import lex
 
+from chlorophyll.front import limits
 from chlorophyll.source import CompileError, Span
 
 
@@ -45,7 +46,7 @@ class _Rules:
         r"\.\.\.|<<=?|>>=?|\+\+|--|->|&&|\|\||\#\#|[-+*/%&|^<>=!]=?|[~?:;,.(){}\[\]\#]"
     )
     t_NEWLINE = r"\n"
-    t_STRAY = r"."
+    t_STRAY = r"['\"].*|."  # an open quote takes its line, or each later quote would scan it again
 
     def t_error(self, token: Any) -> None:
         raise AssertionError("STRAY and NEWLINE match every character")
@@ -54,6 +55,7 @@ class _Rules:
 class Lexer:
     def __init__(self) -> None:
         self._ply = lex.lex(object=_Rules())
+        self._tokens = 0
 
     def lines(self, text: str, file: str) -> Iterator[list[Token]]:
         """The tokens of each line that has any. A comment or a final backslash joins lines."""
@@ -74,6 +76,11 @@ class Lexer:
             span = Span(file, row + 1, found.lexpos - starts[row] + 1, physical[row])
             if found.type == "OPEN_COMMENT":
                 raise CompileError("this comment is never closed", span, "end it with `*/`")
+            self._tokens += 1
+            if self._tokens > limits.SOURCE_TOKENS:
+                raise CompileError(
+                    f"the program passes the limit of {limits.SOURCE_TOKENS:,} tokens here", span
+                )
             line.append(Token(found.type, found.value, span, found.lexpos != end))
             end = found.lexpos + len(found.value)
 

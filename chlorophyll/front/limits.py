@@ -1,10 +1,13 @@
 """How large a program may be. docs/language.md lists these for users."""
 
 SOURCE_BYTES = 2 << 20  # of all files together, counting a file each time it is included
+SOURCE_TOKENS = 300_000  # counted likewise
 INCLUDE_DEPTH = 32
 MACRO_DEPTH = 128  # macros within macros, and macro calls within arguments
 MACRO_TOKENS = 500_000  # handled while expanding, over the whole program
 NESTING = 128  # statements, operators and braces within one another; keeps clear of Python's stack limit
+OPERATIONS = 100_000  # statements, operators and operands, in all copies of functions, modules and loops
+ELEMENTS_PER_OPERATION = 32  # what the initial contents of arrays count as
 ARRAY_ELEMENTS = 1 << 17  # a flat index is a non-negative word
 ARRAY_RANK = 16
 CALL_DEPTH = 64

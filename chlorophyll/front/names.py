@@ -13,6 +13,7 @@ from chlorophyll.front.errors import suggest
 from chlorophyll.front.of2016.partitions import Key, Partitions
 from chlorophyll.front.of2016.spread import Spread
 from chlorophyll.front.operators import Result, Typed
+from chlorophyll.front.problems import UnknownName
 from chlorophyll.ir import Array, Operand
 from chlorophyll.source import CompileError, Place, Span
 
@@ -95,7 +96,7 @@ class Scope:
     def find(self, name: str, span: Span) -> Symbol:
         symbol = self.symbols.get(name)
         if symbol is None:
-            raise CompileError(f"`{name}` is not declared", span, suggest(name, self.symbols))
+            raise UnknownName(name, f"`{name}` is not declared", span, suggest(name, self.symbols))
         return symbol
 
 

@@ -7,33 +7,75 @@ from typing import Any
 
 from ply import yacc
 
-from chlorophyll.front import syntax
+from chlorophyll.front import limits, syntax
 from chlorophyll.front.errors import USE_32_BITS, no_pointers, suggest
 from chlorophyll.front.lexer import Token
 from chlorophyll.front.of2016.grammar import Grammar2016
 from chlorophyll.front.of2016.keywords import read_as_2016, special_terminal
+from chlorophyll.front.problems import Problems
+from chlorophyll.front.repair import are_balanced, end_of_statement
 from chlorophyll.front.terminals import TERMINAL_OF, TypeNames, refuse_unsupported
 from chlorophyll.source import CompileError
 
 
+class _NoSemicolon(CompileError):
+    """At the end of a line."""
+
+
 class Parser(Grammar2016):
-    def __init__(self) -> None:
+    def __init__(self, problems: Problems) -> None:
         super().__init__()
+        self.problems = problems
         self.input: list[Token] = []
         self.position = 0  # of the next token to read
+        self.lineno = self.lexpos = 0  # PLY gives these to a rule that matches nothing
         self.ply = yacc.yacc(module=self, debug=False, write_tables=False)
 
     def parse_unit(self, tokens: list[Token]) -> list[syntax.Node]:
-        return self._parse(read_as_2016(tokens))
+        """After an error it repairs the tokens and starts again, while that is safe and quick."""
+        tokens, reread = read_as_2016(tokens), 0
+        for token in tokens:  # first, or a label would be a syntax error before its `goto` was seen
+            if token.text == "goto":
+                refuse_unsupported(token)
+        while True:
+            try:
+                return self._parse(tokens)
+            except CompileError as error:
+                self.problems.add(error)
+                reread += self.position
+                if reread > limits.SOURCE_TOKENS or not self._repair(error):
+                    self.problems.check()
 
     def parse_condition(self, tokens: list[Token]) -> syntax.Expression:
         return self._parse([Token("CONDITION", "#if", tokens[0].span), *tokens])
 
     def _parse(self, tokens: list[Token]) -> Any:
-        for token in tokens:  # first, or a label would be a syntax error before its `goto` was seen
-            refuse_unsupported(token)
         self.input, self.position, self.names = tokens, 0, TypeNames()
-        return self.ply.parse(lexer=self)
+        return self.ply.parse(lexer=self, tracking=True)
+
+    def _repair(self, error: CompileError) -> bool:
+        """Whether the input was changed so that its later errors will be real ones."""
+        tokens, at = self.input, self.position - 1
+        if not are_balanced(tokens):
+            return False
+        if isinstance(error, _NoSemicolon):
+            tokens.insert(at, Token("SYMBOL", ";", error.span))
+            return True
+        start = self._start_of_statement(at)
+        end = end_of_statement(tokens, start, at)
+        dropped = {token.text for token in tokens[start:end]}
+        self.problems.lost |= dropped
+        del tokens[start:end]
+        return end > start and "typedef" not in dropped
+
+    def _start_of_statement(self, at: int) -> int:
+        """Of the innermost one that is open, in a block or in the file."""
+        if self._accepts("$end") or (self._accepts("IF") and self._accepts("}")):
+            return at
+        stack = self.ply.symstack
+        pairs = zip(stack[-2::-1], stack[::-1], strict=False)
+        starts = (first for before, first in pairs if before.type in ("unit", "items") and first.type != "}")
+        return next((first.lexpos for first in starts), 0)
 
     def token(self) -> SimpleNamespace | None:
         """PLY reads its input through this."""
@@ -41,13 +83,14 @@ class Parser(Grammar2016):
             return None
         token = self.input[self.position]
         self.position += 1
+        refuse_unsupported(token)
         terminal = self.names.terminal(token)
         if terminal == "TYPE_NAME" and self._text(self.position - 2) == "," and not self._accepts(terminal):
             terminal = "NAME"  # it is being declared anew, as `size_t` is in `int a, size_t;`
         special = special_terminal(self.input, self.position - 1) if terminal != "TYPE_NAME" else None
         if special and self._accepts(special):
             terminal, token = special, token._replace(kind=special)
-        return SimpleNamespace(type=terminal, value=token)
+        return SimpleNamespace(type=terminal, value=token, lineno=0, lexpos=self.position - 1)
 
     def p_error(self, found: Any) -> None:
         if found is None:
@@ -113,7 +156,7 @@ class Parser(Grammar2016):
         if expected == "`;`" and at and not self._same_line(at - 1, at):
             last = self.input[at - 1]
             column = min(last.span.column + len(last.text), len(last.span.text) + 1)
-            return CompileError("expected `;`", replace(last.span, column=column))
+            return _NoSemicolon("expected `;`", replace(last.span, column=column))
         if expected is None:
             return CompileError(f"unexpected `{token.text}`", token.span)
         return CompileError(f"expected {expected} before `{token.text}`", token.span, self._keyword_hint(at))

@@ -10,6 +10,7 @@ from chlorophyll.front.datatypes import STANDARD_TYPES
 from chlorophyll.front.errors import USE_STREAMS, suggest
 from chlorophyll.front.lexer import Lexer, Token, spell
 from chlorophyll.front.macros import Macros
+from chlorophyll.front.problems import Problems
 from chlorophyll.source import NOWHERE, CompileError, Span
 
 HEADERS = ("<stdint.h>", "<stdbool.h>", "<stddef.h>", "<limits.h>")  # what they declare is always there
@@ -35,9 +36,11 @@ class _Conditional:
 
 
 class Preprocessor:
-    def __init__(self, defines: Mapping[str, object], holds: Callable[[list[Token]], bool]) -> None:
+    def __init__(
+        self, defines: Mapping[str, object], holds: Callable[[list[Token]], bool], problems: Problems
+    ) -> None:
         """`holds` evaluates the expanded tokens of an `#if`."""
-        self.holds = holds
+        self.holds, self.problems = holds, problems
         self.lexer = Lexer()
         self.macros = Macros(self.lexer)
         self.once: set[str] = set()
@@ -138,7 +141,8 @@ class Preprocessor:
         if name in HEADERS:
             return []
         if name.startswith("<"):
-            raise CompileError(f"the header {name} is not available", rest[0].span, USE_STREAMS)
+            self.problems.add(CompileError(f"the header {name} is not available", rest[0].span, USE_STREAMS))
+            return []
         if [token.kind for token in rest] != ["STRING"]:
             raise CompileError('`#include` needs a file name, as in `#include "file.cl"`', word.span)
         path = Path(word.span.file).parent / name[1:-1]

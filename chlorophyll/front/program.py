@@ -9,8 +9,11 @@ from chlorophyll.front.expressions import Expressions
 from chlorophyll.front.functions import lower_body
 from chlorophyll.front.names import Function, Scope
 from chlorophyll.front.of2016 import endless
+from chlorophyll.front.of2016.associative import may_regroup
 from chlorophyll.front.of2016.hindsight import Hindsight
 from chlorophyll.front.of2016.modules import Declarer
+from chlorophyll.front.problems import Problems
+from chlorophyll.front.recovery import skipping_errors
 from chlorophyll.front.settings import Settings
 from chlorophyll.ir import PIN_KINDS, Array, Block, Kind, Program
 from chlorophyll.opt.stack import deep_stack
@@ -18,11 +21,11 @@ from chlorophyll.source import CompileError
 
 
 @deep_stack()
-def lower_unit(unit: list[syntax.Node], file: str, settings: Settings) -> Program:
+def lower_unit(unit: list[syntax.Node], file: str, settings: Settings, problems: Problems) -> Program:
     hindsight = Hindsight()
-    program = _program(lower := Expressions(settings, hindsight), unit, file)
+    program = _program(lower := Expressions(settings, problems, hindsight), unit, file)
     if hindsight != Hindsight():
-        program = _program(lower := Expressions(settings, hindsight), unit, file)
+        program = _program(lower := Expressions(settings, problems, hindsight), unit, file)
     endless.check_calls(program)
     for warning in lower.emit.warnings:
         settings.warn(warning)
@@ -34,11 +37,19 @@ def _program(lower: Expressions, unit: list[syntax.Node], file: str) -> Program:
         lower.distributes = any(isinstance(node, syntax.Ranges | syntax.Blocks) for node in syntax.walk(unit))
     scope, declarer = lower.scope, Declarer(lower)
     declarer.declare_all(unit)
-    bodies = {copy: lower_body(lower, copy) for copy in map(_trial_copy, declarer.functions)}
+    bodies = {}
+    for copy in map(_trial_copy, declarer.functions):
+        with skipping_errors(lower):
+            bodies[copy] = lower_body(lower, copy)
     _check_calls(declarer.functions)
+    lower.problems.check()
     main = _main(scope, file)
     body = bodies[Copy(main, ())]
     program = Program(body, _called(lower, body, bodies))
+    lower.problems.check()
+    for copy, function in lower.regrouped.items():
+        if copy in program.functions and not may_regroup(program.functions, copy):
+            lower.hindsight.in_order.add(function)
     if not any(op.kind is Kind.OUT or op.kind in PIN_KINDS for op in program.walk()):
         lower.emit.span = main.span
         lower.emit.warn("this program has no output and uses no pins, so it may compile to nothing")

@@ -10,6 +10,7 @@ from chlorophyll.front.flow import Item, Jump, Label, Rung
 from chlorophyll.front.names import Function, Storage
 from chlorophyll.front.of2016 import counted, endless, tuples
 from chlorophyll.front.operators import NOTHING
+from chlorophyll.front.recovery import skipping_errors
 from chlorophyll.front.switches import Section
 from chlorophyll.ir import Operand
 from chlorophyll.source import CompileError
@@ -30,11 +31,12 @@ class Statements:
         items: list[Item] = []
         for node in nodes:
             reached = flow.falls(items)
-            with self.lower.emit.arm(int(reached)):
+            lowered: list[Item] = []
+            with skipping_errors(self.lower, node), self.lower.emit.arm(int(reached)):
                 lowered = self.statement(node)
             if reached:
                 items += lowered
-            elif self.lower.emit.live and not flow.escapes(items[-1]):
+            elif self.lower.emit.live and not flow.escapes(items[-1]) and not self.lower.problems:
                 endless.refuse_work(flow.ops_in(lowered), items[-1].span)
             self.lower.emit.guarded |= any(map(flow.escapes, lowered))
         return items

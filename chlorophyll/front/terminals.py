@@ -46,7 +46,7 @@ def refuse_unsupported(token: Token) -> None:
         raise CompileError(f"`{token.text}` is not supported", token.span, _REFUSED[token.text])
     if token.text == "->":
         raise no_pointers(token.span)
-    if token.kind == "STRAY" and token.text in "'\"":
+    if token.kind == "STRAY" and token.text[0] in "'\"":
         raise CompileError("this quote is never closed", token.span)
     if token.kind == "STRAY":
         raise CompileError(f"unexpected character {token.text!r}", token.span)

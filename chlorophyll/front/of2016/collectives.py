@@ -50,6 +50,7 @@ def lower_reduce(lower: Expressions, call: syntax.Call) -> list[Typed]:
     if function.result.element == VOID or len(function.parameters or ()) != 2:
         raise CompileError("`reduce` needs a function that takes two values and returns one", folder.span)
     apart = function.parameters == [function.result] * 2  # else a piece's result cannot be an item
+    apart &= function.name not in lower.hindsight.in_order
     pieces = _pieces(lower, _sources(mapped) if mapped else [source])
     with lower.scope.block():
         total = _declare(lower, _TOTAL, function.result, call.span, None)
@@ -60,6 +61,7 @@ def lower_reduce(lower: Expressions, call: syntax.Call) -> list[Typed]:
                 step = syntax.Assignment(call.span, "", total, _call(folder, [total, item], piece.home))
                 _each(lower, call.span, piece.first, piece.end, lambda _: lower.value(step))  # noqa: B023
                 continue
+            lower.regrouped[lower.callees.name(calls.Copy(function, (), lower.home))] = function.name
             with lower.scope.block():
                 partial = _fold_apart(lower, folder, item, piece, function.result)
                 _set(lower, total, _call(folder, [total, partial], None), function.result)

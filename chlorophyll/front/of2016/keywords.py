@@ -64,6 +64,16 @@ def _ends_type(token: Token) -> bool:
 
 
 def _is_two_signs(earlier: list[Token], after: Token) -> bool:
-    before = earlier[-1] if earlier else after
-    has_left = before.text == "]" or (before.kind in ("NAME", "NUMBER") and before.text not in TERMINAL_OF)
-    return after.kind == "NUMBER" or (has_left and (after.kind == "NAME" or after.text == "("))
+    return after.kind == "NUMBER" or ((after.kind == "NAME" or after.text == "(") and _ends_operand(earlier))
+
+
+def _ends_operand(tokens: list[Token]) -> bool:
+    """A bracket does not if it ends the head of a statement, as in `if (a) --b`."""
+    depth = 0
+    for count, token in enumerate(reversed(tokens)):
+        if not depth and count:
+            return token.text not in ("if", "while", "for")
+        depth += (token.text == ")") - (token.text == "(")
+        if not depth and not count:
+            return token.text == "]" or (token.kind in ("NAME", "NUMBER") and token.text not in TERMINAL_OF)
+    return False

@@ -7,6 +7,8 @@ from chlorophyll.front.names import Function, Scope, Symbol
 from chlorophyll.front.of2016.partitions import Key, Partitions
 from chlorophyll.front.of2016.pins import node_number
 from chlorophyll.front.of2016.placing import partition_key
+from chlorophyll.front.problems import PastLimit, UnknownName
+from chlorophyll.front.recovery import skipping_errors
 from chlorophyll.source import CompileError, Limit
 
 
@@ -30,16 +32,21 @@ class Declarer:
                     raise CompileError(f"the module `{item.name}` is already defined", item.span)
                 lower.scope.modules[item.name] = item, lower.scope
         for item in items:
-            if isinstance(item, syntax.Definition):
-                self.functions.append(declarations.define_function(lower, item))
-            elif isinstance(item, syntax.Declaration):
-                declarations.declare(lower, item)
-            elif isinstance(item, syntax.Instance):
-                self._instantiate(item)
+            with skipping_errors(lower, item):
+                self._declare(item)
         serving: dict[Key, str] = {}
         for item in items:
             if isinstance(item, syntax.Actor):
-                self._actor(item, serving)
+                with skipping_errors(lower):
+                    self._actor(item, serving)
+
+    def _declare(self, item: syntax.Node) -> None:
+        if isinstance(item, syntax.Definition):
+            self.functions.append(declarations.define_function(self.lower, item))
+        elif isinstance(item, syntax.Declaration):
+            declarations.declare(self.lower, item)
+        elif isinstance(item, syntax.Instance):
+            self._instantiate(item)
 
     def _pin(self, pin: syntax.Pin, region: Limit | None) -> None:
         lower = self.lower
@@ -58,7 +65,7 @@ class Declarer:
         if not isinstance(function, Function) or not function.definition:
             known = (name for name, symbol in self.lower.scope.file.items() if isinstance(symbol, Function))
             hint = suggest(actor.function, known)
-            raise CompileError(f"there is no function `{actor.function}`", actor.span, hint)
+            raise UnknownName(actor.function, f"there is no function `{actor.function}`", actor.span, hint)
         if actor.roles:
             requester, master = (partition_key(self.lower, role) for role in actor.roles)
             if requester == master:
@@ -94,13 +101,13 @@ class Declarer:
     def _module(self, instance: syntax.Instance) -> tuple[syntax.Module, Scope]:
         modules, name, span = self.lower.scope.modules, instance.module.text, instance.module.span
         if name not in modules:
-            raise CompileError(f"there is no module `{name}`", span, suggest(name, modules))
+            raise UnknownName(name, f"there is no module `{name}`", span, suggest(name, modules))
         module = modules[name][0]
         self.instances += 1
         if module in self.open:
             raise CompileError(f"`{name}` cannot hold an instance of itself", span)
         if self.instances > limits.INSTANCES:
-            raise CompileError(f"a program may have at most {limits.INSTANCES} instances of modules", span)
+            raise PastLimit(f"a program may have at most {limits.INSTANCES} instances of modules", span)
         if len(instance.arguments) != len(module.parameters):
             raise wrong_count(f"`{name}`", len(module.parameters), len(instance.arguments), span)
         return modules[name]
