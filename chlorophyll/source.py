@@ -5,6 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+QUOTED = 160  # characters of a source line
+LONGEST_LINE = 1000  # of a message, which may name things of any length
+
 
 @dataclass(frozen=True, slots=True)
 class Span:
@@ -28,9 +31,11 @@ class Span:
         return self.file.endswith(".cll")
 
     def quote(self) -> str:
-        """The source line with a caret under this position."""
-        indent = "".join(c if c == "\t" else " " for c in self.text[: self.column - 1])
-        return f"  {self.text}\n  {indent}^"
+        """The source line with a caret under this position. Of a long line, only the part around it."""
+        start = max(self.column - QUOTED // 2, 0) if len(self.text) > QUOTED else 0
+        shown = "".join(c if c.isprintable() or c == "\t" else "?" for c in self.text[start : start + QUOTED])
+        indent = "".join(c if c == "\t" else " " for c in shown[: self.column - 1 - start])
+        return f"  {shown}\n  {indent}^"
 
 
 NOWHERE = Span("", 0, 0)  # for code that the compiler adds on its own account
@@ -87,4 +92,15 @@ class CompileError(Exception):
             lines = [f"{self.span}: {lines[0]}", self.span.quote()]
         if self.hint:
             lines.append(f"hint: {self.hint}")
-        return "\n".join(lines)
+        return "\n".join(line[:LONGEST_LINE] for line in "\n".join(lines).split("\n"))
+
+
+class CompileErrors(CompileError):
+    """Several faults, in the order of the text. Its own message and place are those of the first."""
+
+    def __init__(self, errors: list[CompileError]) -> None:
+        super().__init__(errors[0].message, errors[0].span, errors[0].hint)
+        self.errors = errors
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.errors))
