@@ -47,8 +47,8 @@ def _program(lower: Expressions, unit: list[syntax.Node], file: str) -> Program:
     body = bodies[Copy(main, ())]
     program = Program(body, _called(lower, body, bodies))
     lower.problems.check()
-    for copy, function in lower.regrouped.items():
-        if copy in program.functions and not may_regroup(program.functions, copy):
+    for name, function in lower.regrouped.items():
+        if name in program.functions and not may_regroup(program.functions, name):
             lower.hindsight.in_order.add(function)
     if not any(op.kind is Kind.OUT or op.kind in PIN_KINDS for op in program.walk()):
         lower.emit.span = main.span

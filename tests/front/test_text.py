@@ -5,6 +5,7 @@ from ply import yacc
 
 from chlorophyll.front import limits, parse_program, read_program
 from chlorophyll.front.parser import Parser
+from chlorophyll.front.problems import Problems
 from chlorophyll.ir.interpreter import interpret
 from chlorophyll.source import CompileError
 from tests.front.running import run
@@ -17,7 +18,7 @@ def test_the_grammar_has_no_conflicts_or_unused_rules():
         def __getattribute__(self, name):
             return lambda *words: complaints.append(words) if name == "warning" else None
 
-    yacc.yacc(module=Parser(), debug=True, write_tables=False, debuglog=Log(), errorlog=Log())
+    yacc.yacc(module=Parser(Problems()), debug=True, write_tables=False, debuglog=Log(), errorlog=Log())
     assert complaints == []
 
 
