@@ -41,7 +41,7 @@ def _functions_to_keep(program: Program, budget: int) -> list[str]:
         sizes: dict[str, int] = {}
         kept: dict[str, int] = {}
         for name, callees in calls.items():
-            sizes[name] = own[name] + sum(sizes[callee] - 1 for callee in callees if callee not in kept)
+            sizes[name] = own[name] + sum(max(sizes[it] - 1, 0) for it in callees if it not in kept)
             if name in too_deep or sizes[name] * (sites[name] - 1) > max(allowance, TRIVIAL):
                 kept[name] = sizes[name]
         if sizes[""] + sum(kept.values()) <= budget or allowance <= TRIVIAL:

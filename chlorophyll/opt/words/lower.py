@@ -38,6 +38,7 @@ class _Lowering:
         self.words, self.demand = self.values.words, self.values.demand
         self.arithmetic, self.memory = Arithmetic(self.values), Memory(self.values, program.arrays())
         self.calls: dict[str, list[Op]] = {name: [] for name in ("", *program.functions)}
+        self.results: dict[str, list[Layout]] = {}
         for op in program.walk():
             if op.kind is Kind.CALL:
                 self.calls[op.callee].append(op)
@@ -54,7 +55,9 @@ class _Lowering:
         return shared
 
     def returned(self, name: str) -> list[Layout]:
-        return self.shared_layouts(*(call.results for call in self.calls[name]))
+        if name not in self.results:
+            self.results[name] = self.shared_layouts(*(call.results for call in self.calls[name]))
+        return self.results[name]
 
     def pack(self, passed: Sequence[Operand], layouts: Sequence[Layout]) -> list[Word]:
         pairs = zip(passed, layouts, strict=False)  # a function that is never called returns nothing
