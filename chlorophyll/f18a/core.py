@@ -12,7 +12,7 @@ from chlorophyll.f18a.flow import weights
 from chlorophyll.f18a.outline import outline
 from chlorophyll.f18a.pack import Packed, pack, resolve
 from chlorophyll.f18a.schedule import Schedule, schedule
-from chlorophyll.ir.nodes import Block
+from chlorophyll.ir.nodes import Array, Block
 from chlorophyll.source import Span
 from simulator.isa import B_MASK, RAM_WORDS, Opcode, Timing
 
@@ -35,6 +35,7 @@ class CoreCode:
     rest: tuple[int, ...]  # the values of P at which it halts
     data: frozenset[int]  # the addresses of arrays, literals and variables
     spans: tuple[Span, ...]  # one for each word
+    bases: tuple[tuple[Array, int], ...] = ()  # where each array with a run-time index starts
 
 
 @dataclass(frozen=True)
@@ -128,4 +129,5 @@ def _load(version: _Version) -> CoreCode:
         rest=tuple(dict.fromkeys(target for target in jumps if isinstance(target, int))),
         data=frozenset(data),
         spans=tuple(spans),
+        bases=plan.bases,
     )

@@ -18,7 +18,7 @@ from chlorophyll.f18a.presets import Presets, take_presets
 from chlorophyll.f18a.spill import pressure, spill
 from chlorophyll.f18a.state import Moves
 from chlorophyll.f18a.steps import Body, Do, Step, is_variable, mark_live, number_of
-from chlorophyll.ir.nodes import Block
+from chlorophyll.ir.nodes import Array, Block
 from chlorophyll.source import Span
 from simulator.isa import PORTS, Opcode
 
@@ -28,6 +28,7 @@ class Schedule:
     data: tuple[tuple[int, Span], ...]  # the words at the start of RAM
     code: Code  # follows them, and starts at `presets.entry`
     presets: Presets
+    bases: tuple[tuple[Array, int], ...]
 
 
 def schedule(block: Block, halt_port: str, effort: Effort) -> Schedule:
@@ -47,7 +48,7 @@ def schedule(block: Block, halt_port: str, effort: Effort) -> Schedule:
     if body.ends():
         code.append(Instruction(Opcode.JUMP, PORTS[halt_port]))
     presets, code = take_presets(straighten(code))
-    return Schedule(tuple(memory.data), code, presets)
+    return Schedule(tuple(memory.data), code, presets, tuple(memory.bases.items()))
 
 
 def prepare(body: Body) -> Body:

@@ -153,6 +153,7 @@ class Op:
     test: Test = Test.NONZERO  # IF and EXIT
     callee: str = ""  # CALL
     port: str = ""  # SEND and RECV
+    origin: int = 0  # in a core, the op of the whole program that it stands for; a hint for validation
 
     @property
     def is_endless(self) -> bool:

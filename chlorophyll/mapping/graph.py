@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from chlorophyll.ir import Array, Block, Kind, Op, Value
+from chlorophyll.ir import Array, Block, Kind, Op, Program, Value
 from chlorophyll.mapping import costs
 from chlorophyll.mapping.memory import Memory
 from chlorophyll.mapping.site import Site
@@ -135,6 +135,7 @@ class Net:
 
 @dataclass(frozen=True)
 class Graph:
+    program: Program
     root: Region
     tasks: list[Task]  # in program order
     units: list[Unit]

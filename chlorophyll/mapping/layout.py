@@ -140,4 +140,4 @@ class Layout:
                 cores |= unit.memory.cores(self.chip, placement.node_of[index], placement.chains[index])
             if unit.stream:
                 streams[unit.stream] = stream_ends(self.chip)[placement.node_of[index]]
-        return Mapping("spread", cores, streams.get(Kind.IN), streams.get(Kind.OUT))
+        return Mapping("spread", cores, streams.get(Kind.IN), streams.get(Kind.OUT), self.graph.program)

@@ -72,9 +72,10 @@ class _Projector:
         code, port = Builder(op.span), port_to(self.chip, node, self.chains[task.unit][0])
         if op.kind is Kind.STORE:
             memory.store(code, port, *op.args)
-            return code.ops
-        value = memory.load(code, port, op.args[0])
-        return [*code.ops, Op(Kind.COPY, (value,), op.results, span=op.span)]
+        else:
+            value = memory.load(code, port, op.args[0])
+            code.ops.append(Op(Kind.COPY, (value,), op.results, span=op.span))
+        return [replace(part, origin=op.origin) for part in code.ops]
 
     def pin(self, op: Op, node: int) -> Op:
         if op.kind is Kind.DELAY:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from chlorophyll.f18a import CoreCode
-from chlorophyll.ir import Block
+from chlorophyll.ir import Array, Block, Program
 from simulator.chip import Chip
 from simulator.image import Stream
 
@@ -20,11 +20,23 @@ class Core:
 
 
 @dataclass(frozen=True, slots=True)
+class FarMemory:
+    """An executor's arrays in banks, joined into one, and its ways to reach them with an index and a value."""
+
+    array: Array
+    bases: tuple[tuple[Array, int], ...]
+    load: Block
+    store: Block | None
+
+
+@dataclass(frozen=True, slots=True)
 class Mapping:
     style: str  # for people: "spread" or "streamed"
     cores: dict[int, Core]
     input: Stream | None = None
     output: Stream | None = None
+    program: Program | None = None  # the form that was mapped, to which validation holds the cores
+    far: FarMemory | None = None
 
     @property
     def words(self) -> int:

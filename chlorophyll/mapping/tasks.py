@@ -20,7 +20,7 @@ def build_graph(program: Program, chip: Chip, grain: Grain, by_time: bool = Fals
     root = Region(builder.gated.body, None, 1.0)
     builder.fill(root)
     units = group(builder.tasks, builder.nets, builder.gated.marks, chip, grain)
-    return Graph(root, builder.tasks, units, builder.nets, builder.controls)
+    return Graph(program, root, builder.tasks, units, builder.nets, builder.controls)
 
 
 def _values(operands: Iterable[Operand]) -> list[Value]:

@@ -70,7 +70,16 @@ def fresh(values: Iterable[Value]) -> tuple[Value, ...]:
 
 def rebuilt(op: Op, args: Sequence[Operand], results: Sequence[Value], blocks: Sequence[Block] = ()) -> Op:
     return Op(
-        op.kind, tuple(args), tuple(results), tuple(blocks), op.span, op.array, op.test, op.callee, op.port
+        op.kind,
+        tuple(args),
+        tuple(results),
+        tuple(blocks),
+        op.span,
+        op.array,
+        op.test,
+        op.callee,
+        op.port,
+        op.origin,
     )
 
 

@@ -1,7 +1,7 @@
 """Puts the stages of the streamed mapping together, and refuses what the chip cannot hold."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 from chlorophyll.f18a import compile_core
@@ -69,7 +69,7 @@ def _on_one_core(program: Program, chip: Chip, goal: str, polish: Polish | None)
     body = Storage({}, {}, None).attach(program.main, stream.port, "")
     code = compile_core(body, quiet_port(chip, node), "size" if goal == "cores" else "time", polish)
     fits = len(code.ram) <= RAM_WORDS
-    return Mapping("streamed", {node: Core("work", code, body)}, stream, stream) if fits else None
+    return Mapping("streamed", {node: Core("work", code, body)}, stream, stream, program) if fits else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,7 +113,8 @@ def map_within(limits: Limits, program: Program, chip: Chip, timed: bool, polish
         executor = _Executor(storage, resident, streamed, calls)
         chain = _chain(executor, fast)
         if len(chain.banks) <= most_banks:
-            return _cores(chip, paths, executor, chain)
+            far = storage.describe(ports[1])
+            return replace(_cores(chip, paths, executor, chain), program=program, far=far)
     raise too_big(program, chip, f"{chain.words + pack(resident).end:,}", data)
 
 
@@ -131,7 +132,7 @@ def _cores(chip: Chip, paths: Paths, executor: _Executor, chain: Chain) -> Mappi
     for array in storage.near:
         ram.add_data(contents(array), array.span)
     addresses = ram.add_code([*routines(port), *executor.resident])
-    cores = {node: Core("executor", ram.core(p=port, rest=port))}
+    cores = {node: Core("executor", replace(ram.core(p=port, rest=port), bases=tuple(storage.near.items())))}
     for bank, code in zip(banks, chain.cores(ports, next(iter(executor.calls)), addresses), strict=True):
         cores[bank] = Core("code bank", code)
     if storage.memory:

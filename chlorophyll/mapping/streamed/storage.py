@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from chlorophyll.ir import WORD, Array, Block, Builder, Kind, Op, Operand
+from chlorophyll.ir import WORD, Array, Block, Builder, Kind, Op, Operand, Value
 from chlorophyll.mapping.costs import turns
 from chlorophyll.mapping.memory import Memory, contents
+from chlorophyll.mapping.result import FarMemory
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +27,16 @@ class Storage:
     @property
     def banks(self) -> int:
         return self.memory.banks if self.memory else 0
+
+    def describe(self, port: str) -> FarMemory | None:
+        """For validation."""
+        if not self.memory:
+            return None
+        params, load, store = (Value(), Value()), Builder(), Builder()
+        self.memory.load(load, port, params[0])
+        self.memory.store(store, port, *params)
+        stores = Block(params, tuple(store.ops)) if self.memory.writable else None
+        return FarMemory(self.memory.array, tuple(self.far.items()), Block(params, tuple(load.ops)), stores)
 
     def attach(self, block: Block, streams: str, memory_port: str) -> Block:
         """The block with input, output and accesses to far arrays as messages through these ports."""
