@@ -7,6 +7,7 @@ import pytest
 
 from chlorophyll.driver import Options, build, to_words
 from chlorophyll.front import Settings, parse_unit
+from chlorophyll.front.problems import Problems
 from chlorophyll.front.program import lower_unit
 from chlorophyll.ir import Kind
 from chlorophyll.ir.checker import check
@@ -26,7 +27,8 @@ def parsed(text, file):
 
 
 def lower(text, file=NEW, **settings):
-    program = lower_unit(parsed(text, file), file, Settings(**settings))
+    with (problems := Problems()).reported():
+        program = lower_unit(parsed(text, file), file, Settings(**settings), problems)
     check(program)
     return program
 
@@ -71,7 +73,7 @@ def has_dispatch(program):
 
 
 def on_chip(text, words, file=NEW):
-    """Checks the simulated output against the interpreter's. Gives the nodes of each place, and the result."""
+    """Checks the output against the interpreter's. Gives the nodes of each place, and the result."""
     program = lower(text, file)
     built = build(program, Options(goal="cores", effort=0))
     result = simulate(built.image, words)

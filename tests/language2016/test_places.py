@@ -46,7 +46,8 @@ def test_a_wide_variable_moves_limb_by_limb():
 
 
 def test_equal_work_at_two_places_is_not_shared():
-    text = "int a = in(), b = in(); out(a +@1 b); out(a +@2 b); out(a +@1 b); if (in()) out(a -@1 b); else out(a -@2 b);"
+    text = "int a = in(), b = in(); out(a +@1 b); out(a +@2 b); out(a +@1 b);"
+    text += "if (in()) out(a -@1 b); else out(a -@2 b);"
     assert places(optimised(text), Kind.ADD) == places(optimised(text), Kind.SUB) == [P1, P2]
 
 

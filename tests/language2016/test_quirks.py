@@ -48,7 +48,8 @@ QUIRKS = {
         [106],
     ),
     "Q21 calls keep their own tuples": (
-        "int::2 f(int a) { return a /% 10; } void main() { int::2 p; p = f(in()) - f(in()); out(p::0); out(p::1); }",
+        "int::2 f(int a) { return a /% 10; }"
+        "void main() { int::2 p; p = f(in()) - f(in()); out(p::0); out(p::1); }",
         [98, 12],
         [6, 8],
     ),
@@ -65,7 +66,8 @@ QUIRKS = {
     ),
     "Q25 a loop may test a pin": ("while (digital_read(715, 0) == 0) { out(in()); }", [1, 2], [1, 2]),
     "Q26 any name will do": (
-        "int domain(int a_temp) { int _cond; _cond = a_temp; return _cond; } void main() { out(domain(in())); }",
+        "int domain(int a_temp) { int _cond; _cond = a_temp; return _cond; }"
+        "void main() { out(domain(in())); }",
         [4],
         [4],
     ),

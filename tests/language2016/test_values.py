@@ -34,7 +34,8 @@ CASES = {
         [83, 83],
     ),
     "int to = in(); const int from = 1; for (i from from to from + 2) out(to + i);": ([10], [11, 12]),
-    "typedef int ghost; int map(int x) { return -x; } void main() { ghost cluster = in(); out(map(cluster)); }": (
+    "typedef int ghost; int map(int x) { return -x; }"
+    "void main() { ghost cluster = in(); out(map(cluster)); }": (
         [4],
         [-4],
     ),
@@ -48,7 +49,8 @@ CASES = {
     "module Gain(k) { fix2_t of(fix2_t x) { return x * k; } }"
     "module Both(k) { a = new Gain(k); b = new Gain(0.5); fix2_t of(fix2_t x) { return a.of(b.of(x)); } }"
     "m = new Both(0.25); void main() { out(m.of(in())); }": ([800], [100]),
-    "actor* f@(0~>2); actor g@(0~>1); actor* h; int f(int x) { return x + 1; } int g(int x) { return f(x) * 2; }"
+    "actor* f@(0~>2); actor g@(0~>1); actor* h; int f(int x) { return x + 1; }"
+    "int g(int x) { return f(x) * 2; }"
     "int h(int x) { return g(x) - 3; } void main() { out(h(in())); }": ([5], [9]),
     "set_io(715, HIGH); delay_ns(715, 100, 1.8); digital_wakeup(715); out(in() + digital_read(715, 0));": (
         [5],
@@ -81,7 +83,8 @@ def test_shifting_out_by_every_count():
 
 
 def test_an_old_file_keeps_its_names_and_numbers():
-    text = "int double(int@1 long) { return long--2; } void main() { int short; short = in(); out(double(short)--short + 010); }"
+    text = "int double(int@1 long) { return long--2; }"
+    text += "void main() { int short; short = in(); out(double(short)--short + 010); }"
     assert run(text, [5], OLD) == [22]
 
 
@@ -90,7 +93,8 @@ def test_an_old_file_types_input_by_its_context():
 
 
 def test_an_old_assumption_is_about_the_raw_word():
-    text = "int f(fix2_t x, int n) { assume(x <= 1000); assume(n <= 200000); return n; } void main() { out(f(in(), in())); }"
+    text = "int f(fix2_t x, int n) { assume(x <= 1000); assume(n <= 200000); return n; }"
+    text += "void main() { out(f(in(), in())); }"
     assert run(text, [1000, 7], OLD) == [7]
 
 
