@@ -6,13 +6,13 @@ from dataclasses import asdict, dataclass
 
 from chlorophyll.tune.schedule import Goal
 from simulator.chip import Chip, load_chip
-from tools.fuzzing.dialects import Portable
+from tools.fuzzing.dialects import Annotated, Portable
 from tools.fuzzing.programs import Shape, Writer
 
 GA144 = (8, 18)
 GRIDS = [GA144] * 6 + [(2, 3), (4, 4), (3, 9), (2, 20), (6, 6), (12, 20)]
 GOALS: list[Goal] = ["time", "time", "energy", "cores"]
-WRITERS = [Writer, Writer, Writer, Portable]
+WRITERS = [Writer, Writer, Writer, Portable, Annotated, Annotated]
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,8 @@ def random_case(seed: int) -> Case:
     writer = dice.choice(WRITERS)
     source = writer(seed, _shape(dice)).program()
     effort = dice.choices([0, 1, 2], [12, 7, 1])[0]
-    return Case(source, seed, *dice.choice(GRIDS), dice.choice(GOALS), effort, writer is Portable)
+    grid = GA144 if writer is Annotated else dice.choice(GRIDS)
+    return Case(source, seed, *grid, dice.choice(GOALS), effort, writer is Portable)
 
 
 def _shape(dice: random.Random) -> Shape:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from chlorophyll.driver import Build, Options, build
-from chlorophyll.front import parse_program
+from chlorophyll.front import Settings, parse_program
 from chlorophyll.ir import Program
 from chlorophyll.ir.interpreter import interpret
 from chlorophyll.source import CompileError
@@ -24,6 +24,7 @@ from tools.fuzzing.programs import random_input
 
 SLOW_SECONDS = 60  # of CPU time, for one case
 INTERPRETER_STEPS, SIMULATOR_STEPS = 2_000_000, 2_000_000_000
+NAMES_ANNOTATIONS = re.compile(r"^case\.cl:", re.MULTILINE)  # in the message of a conflict
 ROOMY = 3  # a program must fit a chip that has this many times the cores it takes on a GA144
 
 
@@ -54,7 +55,7 @@ def watched(job: Callable[[], Failure | None]) -> Failure | None:
     except RunFault as fault:
         return Failure("run fault", str(fault))
     except CompileError as error:
-        return Failure(f"refused: {re.sub(r'[0-9]+', 'N', error.message)[:40]}", str(error))
+        return Failure(f"refused: {re.sub(r'[0-9]+', 'N', error.message)[:50]}", str(error))
     except Exception as error:
         return _crash(error)
 
@@ -89,7 +90,7 @@ def _compare(case: Case) -> Failure | None:
         second = run_with_gcc(case.source, words)
         if second not in (None, expected):
             return Failure("gcc differs", f"gcc: {second}\ninterpreter: {expected}")
-    image = _build(case, parse_program(case.source, "case.cl")).image
+    image = _build(case, program).image
     dice = random.Random(case.seed)
     for length in len(words), dice.randrange(4), dice.randrange(4, 20):
         expected = interpret(program, words[:length])
@@ -100,11 +101,17 @@ def _compare(case: Case) -> Failure | None:
 
 
 def _build(case: Case, program: Program) -> Build:
-    """A program that may really be too large for a small chip is tried on a GA144."""
+    """A program that may really be too large for a small chip is tried on a GA144.
+
+    One whose annotations are said to conflict is tried without them.
+    """
     chip, ga144 = case.chip, load_chip()
     try:
         return build(program, Options(chip, case.goal, case.effort))
-    except CompileError:
+    except CompileError as error:
+        if NAMES_ANNOTATIONS.search(error.message):
+            plain = parse_program(case.source, "case.cl", settings=Settings(ignore_places=True))
+            return build(plain, Options(chip, case.goal, case.effort))
         if len(chip.nodes) >= len(ga144.nodes):
             raise
         built = build(program, Options(ga144, case.goal, case.effort))
