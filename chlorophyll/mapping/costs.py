@@ -1,20 +1,24 @@
-"""Guesses at the words and nanoseconds that code will take. They guide the search and prove nothing."""
+"""Guesses at the words and nanoseconds that code will take. They guide the search and prove nothing.
+
+The figures were fitted, by least squares, to the cores that the back end makes of the example programs.
+"""
 
 from chlorophyll.ir import Block, Kind, Op, Value
 from chlorophyll.mapping.memory import Memory
 
-MESSAGE_WORDS = 0.5  # one send or receive
-SWITCH_WORDS, SWITCH_NS = 1.5, 8.5  # loading a port's address into A or B
+MESSAGE_WORDS = 0.45  # one send or receive
+SWITCH_WORDS, SWITCH_NS = 1.3, 7.5  # loading a port's address into A or B
 TYPICAL_MESSAGE_WORDS = 1.0  # with its share of those
 RELAY_WORDS = 1.5  # a receive and the send that follows it
 WIRE_WORDS = 2.0
 SHORTEST_RUN = 7  # of words relayed one way, that a loop makes shorter
 MERGE_WORDS = 0.8  # keeping a value in its place round a loop or across the arms of an IF
-EASY_MERGES, EASY_DEPTH = 2, 2
-SPILL_WORDS, SPILL_NS = 3.5, 24.0  # for a value that is buried under others
+EASY_MERGES = 2
+SPILL_WORDS, SPILL_NS = 3.5, 24.0  # for a value that has to go to RAM
+BURIED = (0.0, 0.08, 0.14, 0.25, 0.45, 0.7, 1.0)  # the share of that, by the values already waiting
 CONTROL_WORDS = {Kind.IF: 1.5, Kind.LOOP: 1.0, Kind.EXIT: 1.0, Kind.REPEAT: 2.5}
 
-HOP_NS = 8.0  # one transfer, with its share of fetches
+HOP_NS = 7.0  # one transfer, with its share of fetches
 CONTROL_NS = 8.0
 
 # How often a loop turns when only the input can tell.
@@ -31,8 +35,8 @@ _SLOTS = {
     Kind.AT: 0,
 }
 _SLOT_WORDS, _SLOT_NS = 0.3, 1.8
-_LITERAL_WORDS, _LITERAL_NS = 1.25, 6.5
-_OPERAND_SLOTS = 0.8  # bringing a value to the top of the stack
+_LITERAL_WORDS, _LITERAL_NS = 1.15, 5.5
+_OPERAND_SLOTS = 0.45  # bringing a value to the top of the stack
 
 
 def spill_words(merges: int) -> float:
@@ -72,12 +76,12 @@ def cost(op: Op, memory: Memory | None = None) -> tuple[float, float]:
     match op.kind, op.args:
         case Kind.SHL | Kind.SHR, (_, int(count)):
             literals -= 1
-            words, ns = min(count * _SLOT_WORDS, 3.0), count * _SLOT_NS
+            words, ns = min(count * _SLOT_WORDS, 3.0), count * 2.1
         case Kind.SHL | Kind.SHR, _:
             words, ns = 3.5, 50.0
         case Kind.MULSTEP, (_, _, _, int(steps)):
             literals -= 1
-            words, ns = 0.6 + min(steps * 0.5, 3.0), 6 + 3.4 * steps
+            words, ns = 0.6 + min(steps * 0.5, 3.0), 4 + 4.0 * steps
         case Kind.LOAD | Kind.STORE, (index, *_):
             slots += 2
             words, ns = (0.0, 4.0) if isinstance(index, int) else (0.9, 10.0)
@@ -108,7 +112,7 @@ def _control_cost(op: Op) -> tuple[float, float]:
 def _block_cost(block: Block) -> tuple[float, float]:
     costs = [cost(op) for op in block.ops]
     costs += [
-        (_LITERAL_WORDS, _LITERAL_NS) if isinstance(x, int) else (MERGE_WORDS / 2, 2) for x in block.yields
+        (_LITERAL_WORDS, _LITERAL_NS) if isinstance(x, int) else (MERGE_WORDS * 0.8, 3) for x in block.yields
     ]
     return sum(words for words, _ in costs), sum(ns for _, ns in costs)
 

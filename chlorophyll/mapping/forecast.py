@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from chlorophyll.mapping.costs import (
+    BURIED,
     CONTROL_NS,
-    EASY_DEPTH,
     HOP_NS,
     MESSAGE_WORDS,
     SHORTEST_RUN,
@@ -309,8 +309,10 @@ def _count_spills(script: Script, sheet: Sheet) -> None:
             below = sheet.holdings[below].below
         sheet.holdings[last].below = NONE
         core.held = index
-        if waiting >= EASY_DEPTH and it.dies > it.born + 3:
-            step, share = script.steps[it.born], min(waiting - EASY_DEPTH + 1, 3) / 3
+        if waiting and it.dies > it.born + 3:
+            step = script.steps[it.born]
+            carried = step.kind == DEFINE and step.until  # so it must be back in its place every turn
+            share = BURIED[min(2 * waiting if carried else waiting, len(BURIED) - 1)]
             core.words += SPILL_WORDS * share
             core.busy += SPILL_NS * share * step.frequency
             event = sheet.events[max(it.event - 1, 0)]

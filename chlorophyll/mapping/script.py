@@ -90,11 +90,11 @@ class _Writer:
             self.steps.append([kind, unit, net, 0, under, ns, chance, region.frequency])
             return self.steps[-1]
 
-        def define(values: Iterable[Value]) -> None:
+        def define(values: Iterable[Value], carried: bool = False) -> None:
             for value in values:
-                add(DEFINE, self.graph.nets[value].source.unit, self.numbers[value])
+                add(DEFINE, self.graph.nets[value].source.unit, self.numbers[value])[3] = carried
 
-        define(region.block.params)
+        define(region.block.params, carried=True)
         carried = []
         for item, wanted in zip([*region.items, None], pulls, strict=True):
             made = [

@@ -11,7 +11,7 @@ from chlorophyll.mapping.site import binds, place_of
 from chlorophyll.mapping.units import group
 from simulator.chip import Chip
 
-GUARDED_OPS = 5  # an IF this small stays whole even around an access to a small array
+GUARDED_OPS = 6  # an IF this small stays whole even around an access to a small array
 
 
 def build_graph(program: Program, chip: Chip, grain: Grain, by_time: bool = False) -> Graph:

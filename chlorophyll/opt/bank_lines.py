@@ -13,11 +13,13 @@ from dataclasses import replace
 
 from chlorophyll.ir import WORD, Array, Block, Kind, Op, Operand, Program, Test, Value
 from chlorophyll.ir.meaning import PURE
+from chlorophyll.opt.dead_code import remove_dead_code
 from chlorophyll.opt.rewriter import Rewriter, count_uses
 from simulator.isa import RAM_WORDS
 
-BANK_SIZES = {1: 32, 2: 16, 3: 16}  # by the number of accesses, each of which takes code in every bank
+BANK_SIZES = {1: 32, 2: 24, 3: 16}  # by the number of accesses, each of which takes code in every bank
 MOST_BANKS = 32
+SERVED = WORD.high  # an index that stays positive to the end of the line
 
 
 def line_up_banks(program: Program) -> Program:
@@ -29,19 +31,19 @@ def line_up_banks(program: Program) -> Program:
     banks = {array: cut for array, count in accesses.items() if (cut := _cut(array, count))}
     if not banks:
         return program
-    return _Lines(banks, {store: ops for store, ops in updates.items() if store.array in banks}).rewrite(
-        program
-    )
+    updates = {store: ops for store, ops in updates.items() if store.array in banks}
+    return remove_dead_code(_Lines(banks, updates).rewrite(program))
 
 
 def _cut(array: Array, accesses: int) -> list[Array]:
     size = BANK_SIZES.get(accesses, 0)
     if array.span.place or not RAM_WORDS < array.size <= size * MOST_BANKS:
         return []
-    starts = range(0, array.size, size)
+    contents = (*array.initial, *[0] * (array.size + size))
+    # Backwards, since the complement of how far an index falls short of the next bank is the cheapest address.
     return [
-        replace(array, name=f"{array.name}.{n}", size=size, initial=array.initial[start : start + size])
-        for n, start in enumerate(starts)
+        replace(array, name=f"{array.name}.{n}", size=size, initial=contents[start : start + size][::-1])
+        for n, start in enumerate(range(0, array.size, size))
     ]
 
 
@@ -88,22 +90,24 @@ class _Lines(Rewriter):
         if op.array is None or op.array not in self.banks:
             super().visit(op)
             return
-        index = self.operand(op.args[0])
+        index, banks = self.operand(op.args[0]), self.banks[op.array]
         found: tuple[Operand, ...] = (0,) * len(op.results)
-        for number, bank in enumerate(self.banks[op.array]):
-            if isinstance(index, int):
-                found = self.access(op, bank, index) if 0 <= index < bank.size else found
-                index -= bank.size
-            else:
-                index = self.value(Kind.ADD, index, -bank.size) if number else index
-                found = self.if_held(op, bank, index, found)
+        if isinstance(index, int):
+            number, offset = divmod(index, banks[0].size)
+            found = self.access(op, banks[number % len(banks)], banks[0].size - 1 - offset)
+        else:
+            for bank in banks:
+                index, *rest = self.if_held(op, bank, self.value(Kind.ADD, index, -bank.size), found)
+                found = tuple(rest)
         self.bind(op.results, found)
 
-    def if_held(self, op: Op, bank: Array, index: Operand, found: tuple[Operand, ...]) -> tuple[Value, ...]:
-        outside = self.value(Kind.AND, index, -bank.size)
-        return self.branch(
-            Test.ZERO, outside, lambda: self.access(op, bank, index), lambda: found, [WORD] * len(found)
-        )
+    def if_held(self, op: Op, bank: Array, beyond: Value, found: tuple[Operand, ...]) -> tuple[Value, ...]:
+        """Gives the index for the next bank, and the result so far."""
+
+        def serve() -> tuple[Operand, ...]:
+            return SERVED, *self.access(op, bank, self.value(Kind.NOT, beyond))
+
+        return self.branch(Test.NEGATIVE, beyond, serve, lambda: (beyond, *found), [WORD] * (1 + len(found)))
 
     def access(self, op: Op, bank: Array, index: Operand) -> tuple[Value, ...]:
         for step in [*self.updates.get(op, ()), op]:

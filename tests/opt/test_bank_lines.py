@@ -37,4 +37,4 @@ def test_the_output_is_kept(body):
 def test_an_update_happens_inside_its_bank():
     _, lined = lined_up(BODIES["update"])
     arms = [[op.kind for op in it.blocks[0].ops] for it in lined.walk() if it.kind is Kind.IF]
-    assert [Kind.LOAD, Kind.ADD, Kind.STORE] in arms
+    assert [Kind.NOT, Kind.LOAD, Kind.ADD, Kind.STORE] in arms
