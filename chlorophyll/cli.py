@@ -19,6 +19,7 @@ from simulator.words import read_words
 if TYPE_CHECKING:
     from chlorophyll.driver import Build
     from chlorophyll.ir import Program
+    from chlorophyll.verify.passes import PassCheck
 
 STAGES = ("front", *(step.name for step in STEPS), "words", "cores")
 
@@ -51,6 +52,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
         return parser
     if command == "build":
         add("-o", dest="folder", metavar="FOLDER", type=Path, default=Path("out"), help="(default: out)")
+        add("--input", metavar="FILE", help="the input words for --verify-passes")
         add(
             "--emit",
             choices=("annotated",),
@@ -64,6 +66,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
     add(
         "-O", dest="effort", type=int, choices=(0, 1, 2), default=1, help="superoptimizer effort (default: 1)"
     )
+    add("--verify-passes", action="store_true", help="name the first pass that changes the output on --input")
     add("--dump", metavar="STAGE", choices=STAGES, help=f"print the IR after one of: {', '.join(STAGES)}")
     return parser
 
@@ -84,11 +87,28 @@ def _compile(options: argparse.Namespace, program: Program) -> Build:
     from chlorophyll.driver import Options, build
     from chlorophyll.ir.printer import show
 
-    def dump(stage: str, heading: str, program: Program) -> None:
+    check = _pass_check(options, program) if options.verify_passes else None
+
+    def watch(stage: str, heading: str, program: Program) -> None:
         if stage == options.dump:
             print_text(f"// {heading}\n{show(program)}\n")
+        if check:
+            check.watch(stage, heading, program)
 
-    return build(program, Options(load_chip(options.chip), options.goal, options.effort), dump)
+    built = build(program, Options(load_chip(options.chip), options.goal, options.effort), watch)
+    if check:
+        check.finish(built.mapping, built.image)
+        print(f"passes: all {check.forms} forms of the program give the same output", file=sys.stderr)
+    return built
+
+
+def _pass_check(options: argparse.Namespace, program: Program) -> PassCheck:
+    from chlorophyll.ir import Kind
+    from chlorophyll.verify.passes import PassCheck
+
+    if not options.input and any(op.kind is Kind.IN for op in program.walk()):
+        raise CompileError("--verify-passes needs input for this program", hint="add --input FILE")
+    return PassCheck(program, read_words(options.input) if options.input else [])
 
 
 def _build(options: argparse.Namespace) -> None:

@@ -18,6 +18,7 @@ from chlorophyll.opt.stack import deep_stack
 from chlorophyll.opt.words import lower_to_words
 from chlorophyll.report.image import to_image
 from chlorophyll.tune.schedule import Goal, Schedule
+from chlorophyll.verify import Verdict, label, validate
 from simulator.chip import Chip, load_chip
 from simulator.image import Image
 
@@ -43,6 +44,7 @@ class Build:
     mapping: Mapping
     image: Image
     rewrites_proved: int
+    verdict: Verdict
 
 
 def _ignore(*_: object) -> None:
@@ -57,11 +59,12 @@ def build(program: Program, options: Options, watch: Watcher = _ignore) -> Build
     # Only the streamed mapping can make calls, and they often keep it much smaller.
     distinct = variants(precompute(program), [replace(plans[0], inline_ops=0), *plans], watch)
     polisher = Polisher(options.effort) if options.effort else None
-    mapping = map_program(distinct, options.chip, options.goal, polisher)
+    mapping = map_program([label(form) for form in distinct], options.chip, options.goal, polisher)
     for node, core in sorted(mapping.cores.items()):
         if core.body:
             watch("cores", f"node {node:03}: {core.role}", Program(core.body))
-    return Build(mapping, to_image(mapping, options.chip), polisher.proved if polisher else 0)
+    image = to_image(mapping, options.chip)
+    return Build(mapping, image, polisher.proved if polisher else 0, validate(program, mapping, image))
 
 
 def schedules(options: Options) -> list[Schedule]:

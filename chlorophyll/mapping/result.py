@@ -21,7 +21,7 @@ class Core:
 
 @dataclass(frozen=True, slots=True)
 class FarMemory:
-    """An executor's arrays in banks, joined into one, and its ways to reach them with an index and a value."""
+    """An executor's arrays in banks, joined into one, and its routines, which take an index and a value."""
 
     array: Array
     bases: tuple[tuple[Array, int], ...]

@@ -20,7 +20,8 @@ def summarise(build: Build) -> str:
     lines = [
         f"cores: {len(mapping.cores)} of {len(chip.nodes)}" + (f" ({shares})" if shares else ""),
         f"words: {mapping.words}, at most {fullest} in a core",
-        f"proved: {build.rewrites_proved} superoptimizer rewrites",
+        f"superoptimizer: {build.rewrites_proved} rewrites, each proved",
+        *build.verdict.lines(),
     ]
     if mapping.style == "streamed":
         lines.append("mapping: streamed through one core, which is small but slow")

@@ -1,0 +1,216 @@
+"""Proves that a core's words do what its IR says.
+
+Both are run side by side from one branch to the next. Over each such stretch the words must make the
+same transfers, of the same terms, and end in a branch on the same condition. Just after each branch a
+Relation collects what the machine's cells and the IR's values have in common. A stretch is run again
+whenever the relation at its start has widened, so when nothing changes, every path has been covered,
+however often a loop turns.
+
+The two need not branch alike. The words may branch alone, on a constant or to spread a sign; and where
+the words cannot be followed to the IR's next branch, the IR takes that one alone.
+"""
+
+from __future__ import annotations
+
+import heapq
+from collections import deque
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass, field
+
+from chlorophyll.ir import Kind
+from chlorophyll.verify.flat import Condition, Do, Faulty, Flat, Run, constant_holds
+from chlorophyll.verify.machine import Stop
+from chlorophyll.verify.outcome import Unproved
+from chlorophyll.verify.relation import Relation
+from chlorophyll.verify.solver import Solver
+from chlorophyll.verify.state import State
+from chlorophyll.verify.terms import Form, Word
+from simulator.isa import WORD_BITS, port_names
+
+MOST_ALONE = 3  # unknown branches in a row that the IR may take alone
+CELLS_A_STEP = 8  # that a relation handles for one step of the budget
+
+Transfer = tuple[Stop, str, Word]
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    streams: Mapping[Kind, str]  # the ports of IN and OUT, if this core has them
+    rest: Collection[int] | None
+
+
+@dataclass
+class _Point:
+    """A place in the IR, with a place in the words."""
+
+    run: Run
+    registers: list[int]
+    state: State
+    relation: Relation
+    is_waiting: bool = False
+
+
+@dataclass
+class CoreCheck:
+    flat: Flat
+    surroundings: Surroundings
+    solver: Solver
+    thorough: bool  # whether to look for cells that equal a value of the IR but differ from it in form
+    _points: dict[Hashable, _Point] = field(default_factory=dict)
+    _waiting: list[tuple[int, int, Hashable]] = field(default_factory=list)
+    _visits: int = 0
+
+    def prove(self, state: State) -> None:
+        """Raises Unproved or Broken."""
+        self._arrive(self.flat.start(), state)
+        while self._waiting:
+            point = self._points[heapq.heappop(self._waiting)[2]]
+            point.is_waiting, cells = False, point.relation.cells
+            run = Run(self.flat, point.run.at, dict(zip(point.registers, cells, strict=False)))
+            state = point.state.clone()
+            state.cells = cells[len(point.registers) :]
+            for arrival in self._follow(run, [], state, MOST_ALONE):
+                self._arrive(*arrival)
+
+    def _arrive(self, run: Run, state: State) -> None:
+        key = run.at, state.position
+        point = self._points.get(key)
+        registers = point.registers if point else run.live()
+        values, cells = [run.words[register] for register in registers], state.cells
+        self.flat.budget.spend((len(values) + len(cells)) // CELLS_A_STEP)
+        cells = values + (self._reworded(cells, values) if self.thorough else cells)
+        if point is None:
+            point = self._points[key] = _Point(run, registers, state, Relation(cells, self.flat.terms))
+        elif not point.relation.widen(cells):
+            return
+        if not point.is_waiting:
+            point.is_waiting, self._visits = True, self._visits + 1
+            heapq.heappush(self._waiting, (run.at, self._visits, key))
+
+    def _reworded(self, cells: list[Word], values: list[Word]) -> list[Word]:
+        solver, forms = self.solver, [*values, *map(self.flat.terms.invert, values)]
+        alike, known = {solver.fingerprint(form): form for form in forms}, set(forms)
+
+        def reworded(cell: Word) -> Word:
+            if isinstance(cell, int) or cell.form is Form.SYMBOL or cell in known:
+                return cell
+            form = alike.get(solver.fingerprint(cell), cell)
+            return form if solver.equal(cell, form) else cell
+
+        return [reworded(cell) for cell in cells]
+
+    def _follow(
+        self, run: Run, transfers: list[Transfer], state: State, alone: int
+    ) -> list[tuple[Run, State]]:
+        """Where the two can be after their next common branch. `state` is left as it is."""
+        try:
+            transfers = transfers + self._run_program(run)
+        except Faulty:
+            return []
+        try:
+            return self._run_words(run, deque(transfers), state.clone())
+        except Unproved as failure:
+            if run.step.do not in (Do.BRANCH, Do.COUNT):
+                raise
+            ways = _ways(run.conditions()[0])
+            if len(ways) > 1 and not alone:
+                raise
+            arrivals = []
+            try:
+                for jumps in ways:
+                    (onward := run.clone()).decide(jumps)
+                    arrivals += self._follow(onward, transfers, state, alone - (len(ways) > 1))
+            except (Unproved, RecursionError):
+                raise failure from None
+            return arrivals
+
+    def _run_program(self, run: Run) -> list[Transfer]:
+        transfers: list[Transfer] = []
+        while (step := run.advance()).do is Do.OP:
+            port = step.op.port or self.surroundings.streams.get(step.op.kind, "")
+            if step.results:
+                transfers.append((Stop.READ, port, word := self.flat.terms.symbol()))
+                run.finish(word)
+            else:
+                transfers.append((Stop.WRITE, port, run.args[0]))
+                run.finish()
+        return transfers
+
+    def _run_words(self, run: Run, transfers: deque[Transfer], state: State) -> list[tuple[Run, State]]:
+        state.expect(run.accesses)
+        signs, do = run.signs[:], run.step.do
+        while True:
+            stop = state.advance()
+            if stop in (Stop.READ, Stop.WRITE):
+                self._transfer(stop, transfers, state)
+            elif stop is Stop.FETCH:
+                self._halt(state, is_due=do is Do.END and not transfers)
+                return []
+            elif stop is Stop.JUMPED_BACK:
+                if do is Do.AGAIN and not transfers:
+                    run.decide(True)
+                    return [(run, state)]
+            else:
+                is_due = do in (Do.BRANCH, Do.COUNT) and not transfers
+                spreads = stop is Stop.SIGN and self._spreads_sign(state.machine.tested, signs)
+                if is_due and not spreads and (condition := self._shared(stop, state, run)):
+                    return [_branched(run, state, jumps, condition) for jumps in _ways(condition)]
+                state = self._branch_alone(stop, state)
+
+    def _transfer(self, stop: Stop, transfers: deque[Transfer], state: State) -> None:
+        machine = state.machine
+        if not transfers or transfers[0][:2] != (stop, machine.port):
+            raise Unproved(f"the word at {machine.origin:#x} uses the {machine.port} port out of turn")
+        word = transfers.popleft()[2]
+        if stop is Stop.READ:
+            machine.give(word)
+        elif not self.solver.equal(machine.take(), word):
+            raise Unproved(f"the word at {machine.origin:#x} may send the wrong value")
+
+    def _halt(self, state: State, is_due: bool) -> None:
+        machine, rest = state.machine, self.surroundings.rest
+        ports = port_names(machine.address)
+        if not is_due or not ports or self.surroundings.streams.get(Kind.IN) in ports or state.traffic:
+            raise Unproved(f"the word at {machine.origin:#x} leaves the core's own code")
+        if rest is not None and machine.p not in rest:
+            raise Unproved(f"it halts at {machine.p:#x}, which is not its place of rest")
+
+    def _spreads_sign(self, word: Word, signs: list[Word]) -> bool:
+        for form in word, self.flat.terms.invert(word):
+            if form in signs:
+                signs.remove(form)
+                return True
+        return False
+
+    def _shared(self, stop: Stop, state: State, run: Run) -> Condition | None:
+        """The form of the IR's branch that the machine is testing."""
+        if stop is Stop.COUNT and run.step.do is not Do.COUNT:
+            return None
+        forms = [form for form in run.conditions() if form.on_sign == (stop is Stop.SIGN)]
+        return next((form for form in forms if self.solver.equal(state.machine.tested, form.word)), None)
+
+    def _branch_alone(self, stop: Stop, state: State) -> State:
+        word, terms = state.machine.tested, self.flat.terms
+        if isinstance(word, int):
+            state.machine.decide(constant_holds(stop is Stop.SIGN, word))
+            return state
+        if stop is not Stop.SIGN:
+            raise Unproved(f"the branch at {state.machine.origin:#x} is not the program's")
+        negative, other = state.both_ways()
+        mask = terms.shift_right(word, WORD_BITS - 1)
+        pairs = zip(negative.cells, other.cells, strict=True)
+        other.cells = [y if x == y else terms.xor(y, terms.both(terms.xor(x, y), mask)) for x, y in pairs]
+        return other
+
+
+def _ways(condition: Condition) -> list[bool]:
+    """Whether the branch may jump, or not."""
+    on_sign, word, jumps_if = condition
+    return [constant_holds(on_sign, word) == jumps_if] if isinstance(word, int) else [False, True]
+
+
+def _branched(run: Run, state: State, jumps: bool, condition: Condition) -> tuple[Run, State]:
+    run, state = run.clone(), state.clone()
+    run.decide(jumps)
+    state.machine.decide(jumps == condition.jumps_if)
+    return run, state

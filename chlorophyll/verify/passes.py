@@ -1,0 +1,49 @@
+"""Runs the program after each pass on one input, and names the first that changes its output."""
+
+from collections.abc import Callable, Sequence
+
+from chlorophyll.ir import PIN_KINDS, Program
+from chlorophyll.ir.interpreter import Deadlock, interpret, interpret_network
+from chlorophyll.mapping.result import Mapping
+from chlorophyll.source import CompileError
+from chlorophyll.verify.trials import difference
+from simulator.errors import Fault
+from simulator.image import Image
+
+
+class PassCheck:
+    def __init__(self, program: Program, words: Sequence[int]) -> None:
+        """A run-time error of the program as written is raised as it is, since no pass is to blame."""
+        if op := next((op for op in program.walk() if op.kind in PIN_KINDS), None):
+            raise CompileError("--verify-passes cannot run a program that uses pins or delays", op.span)
+        self.words, self.meant = words, interpret(program, words)
+        self.forms = 0  # that have been found right
+
+    def watch(self, stage: str, heading: str, program: Program) -> None:
+        """A Watcher for the driver. A single core cannot be run alone."""
+        if stage not in ("front", "cores"):
+            self._compare(f"the pass `{stage}` ({heading})", lambda: interpret(program, self.words))
+
+    def finish(self, mapping: Mapping, image: Image) -> None:
+        """Runs the network of cores if all of them have IR, and then the image."""
+        from simulator.run import simulate  # loads Numba
+
+        programs = {node: Program(core.body) for node, core in mapping.cores.items() if core.body}
+        culprit = "mapping or code generation"
+        if len(programs) == len(mapping.cores):
+            ports = ((node, *link) for node in programs for link in image.chip.neighbours(node).items())
+            links = {(node, port): (other, port) for node, port, other in ports}
+            input, output = ((end.node, end.port) if end else None for end in (image.input, image.output))
+            self._compare("mapping", lambda: interpret_network(programs, links, self.words, input, output))
+            culprit = "code generation"
+        self._compare(culprit, lambda: simulate(image, self.words).output)
+
+    def _compare(self, culprit: str, run: Callable[[], list[int]]) -> None:
+        try:
+            output = run()
+        except (CompileError, Deadlock, Fault) as error:
+            cause = error.message if isinstance(error, CompileError) else error
+            raise CompileError(f"{culprit} breaks the program: {cause}") from None
+        if output != self.meant:
+            raise CompileError(f"{culprit} changes the output: {difference(output, self.meant)}")
+        self.forms += 1

@@ -1,0 +1,87 @@
+"""Runs an image on the simulator, and holds it to the interpreter on inputs made up for the purpose."""
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from chlorophyll.ir import PIN_KINDS, WORD, Kind, Program
+from chlorophyll.ir.interpreter import interpret
+from chlorophyll.source import CompileError
+from simulator.image import Image
+from simulator.result import RunFault
+
+INPUT_WORDS = 1200
+PROGRAM_STEPS = 300_000  # an input is cut where the program would take more
+CHIP_STEPS = 20_000_000
+SHOWN_WORDS = 24
+_EDGES = (0, 1, -1, 2, 255, 256, 65535, WORD.low, WORD.high)
+
+
+class Refuted(Exception):
+    """The chip does not do what the program says, on an input that the message shows."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    words: list[int]
+    output: list[int]
+
+
+def try_image(program: Program, image: Image) -> int:
+    """Returns the number of runs that ended with some output, all of it right. Raises Refuted."""
+    if any(op.kind in PIN_KINDS for op in program.walk()):
+        return 0  # the interpreter has no pins
+    return sum(run_trial(image, trial, seed) for seed, trial in enumerate(make_trials(program)))
+
+
+def make_trials(program: Program) -> Iterator[Trial]:
+    """Inputs on which the program makes no run-time error."""
+    reads = any(op.kind is Kind.IN for op in program.walk())
+    for words in _inputs(random.Random(0)) if reads else [[]]:
+        rest = iter(words)
+        try:
+            yield Trial(words, interpret(program, rest, PROGRAM_STEPS))
+        except CompileError:
+            if taken := len(words) - len(list(rest)):
+                yield Trial(words[: taken - 1], interpret(program, words[: taken - 1], PROGRAM_STEPS))
+
+
+def _inputs(chance: random.Random) -> Iterator[list[int]]:
+    """Many programs start with a count, so the first word is sometimes small where the others are not."""
+    kinds: list[Callable[[], int]] = [
+        lambda: chance.randint(1, 9),
+        lambda: chance.randint(0, 255),
+        lambda: chance.randint(-100, 100),
+        lambda: chance.randint(WORD.low, WORD.high),
+        lambda: chance.choice(_EDGES),
+    ]
+    for kind in kinds:
+        yield [kind() for _ in range(INPUT_WORDS)]
+        yield [chance.randint(2, 70), *(kind() for _ in range(chance.randrange(INPUT_WORDS // 4)))]
+
+
+def run_trial(image: Image, trial: Trial, seed: int) -> bool:
+    """A run that passes the limit on steps shows nothing, unless its output is already wrong."""
+    from simulator.run import simulate  # loads Numba
+
+    try:
+        output, fault = simulate(image, trial.words, seed=seed, max_steps=CHIP_STEPS).output, ""
+    except RunFault as error:
+        output, fault = error.result.output, error.message
+        if error.result.opcodes > CHIP_STEPS and output == trial.output[: len(output)]:
+            return False
+    if fault or output != trial.output:
+        raise Refuted(f"on the input {_show(trial.words)}, {fault or difference(output, trial.output)}")
+    return bool(output)
+
+
+def difference(output: Sequence[int], meant: Sequence[int]) -> str:
+    at = next((at for at, pair in enumerate(zip(output, meant, strict=False)) if pair[0] != pair[1]), None)
+    if at is None:
+        return f"there are {len(output)} output words instead of {len(meant)}"
+    return f"output word {at + 1} is {output[at]} instead of {meant[at]}"
+
+
+def _show(words: Sequence[int]) -> str:
+    more = f" and {len(words) - SHOWN_WORDS} more words" if len(words) > SHOWN_WORDS else ""
+    return f"[{' '.join(map(str, words[:SHOWN_WORDS]))}]{more}"
