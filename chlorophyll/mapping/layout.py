@@ -1,5 +1,6 @@
 """One placement of a program, refined until the assembler says that every core fits."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, replace
 
@@ -51,19 +52,23 @@ class Layout:
         self.overflows: Counter[int] = Counter()
         self.sizes: dict[int, int] = {}  # as last assembled
         self.rounds, self.fits = 0, False
+        self.gain = math.inf  # of its long annealing
 
-    @property
-    def hope(self) -> float:
-        """The cost that it might come down to."""
+    def hope(self, seen_gain: float) -> float:
+        """The cost that it might come down to, given what the long annealing gained for other layouts."""
         stage = min(self.rounds, len(ANNEALINGS))
         mended = (1, 0.8, 0.5)[stage] * self.style.aims.overflow * self.arrangement.excess
-        return self.arrangement.cost - mended - self.style.gains[stage]
+        gain = min(self.style.gains[stage], seen_gain) if stage else self.style.gains[0]
+        return self.arrangement.cost - mended - gain
 
     def refine(self, assembler: Assembler, budget: Budget) -> None:
         """One round: anneals at first, and later assembles and mends. Raises DoesNotFit to give up."""
         self.rounds += 1
         if self.rounds <= len(ANNEALINGS):
+            before = self.hope(0)
             self.anneal(self.style.aims, ANNEALINGS[self.rounds - 1], budget)
+            if self.rounds == len(ANNEALINGS):
+                self.gain = max(before - self.hope(0), 0)
             return
         excess = self.measure(assembler, budget)
         if not excess:

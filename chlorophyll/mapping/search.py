@@ -44,7 +44,8 @@ class _Search:
         groups = [[it for style in styles for it in self.layouts(program, style)] for program in variants]
         layouts = [layout for group in groups for layout in group]
         while layouts and self.budget.seconds > -SECONDS:
-            best = min(layouts, key=lambda layout: layout.hope)
+            gain = min(layout.gain for layout in layouts)
+            best = min(layouts, key=lambda layout: layout.hope(gain))
             if best.fits:
                 return best
             try:
@@ -54,7 +55,7 @@ class _Search:
             except DoesNotFit as failure:
                 self.failure = failure
                 layouts.remove(best)
-        return min((layout for layout in layouts if layout.fits), key=lambda it: it.hope, default=None)
+        return min((layout for layout in layouts if layout.fits), key=lambda it: it.hope(0), default=None)
 
     def layouts(self, program: Program, style: Style) -> Iterator[Layout]:
         chip, timed = self.chip, style.aims.time >= 1

@@ -40,7 +40,7 @@ def _cut(array: Array, accesses: int) -> list[Array]:
     if array.span.place or not RAM_WORDS < array.size <= size * MOST_BANKS:
         return []
     contents = (*array.initial, *[0] * (array.size + size))
-    # Backwards, since the complement of how far an index falls short of the next bank is the cheapest address.
+    # Backwards: the cheapest address is the complement of how far the index is short of the next bank.
     return [
         replace(array, name=f"{array.name}.{n}", size=size, initial=contents[start : start + size][::-1])
         for n, start in enumerate(range(0, array.size, size))
