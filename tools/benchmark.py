@@ -1,0 +1,139 @@
+"""Measures the examples and prints the tables of docs/figures.md.
+
+    python -m tools.benchmark [--goal GOAL] [--update] [NAME ...]
+
+Each program is built by the `chlorc` command with an empty cache and run on its first input.
+`--update` records the figures in programs/figures.csv, which the tests hold every build to.
+"""
+
+import argparse
+import csv
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import geometric_mean, median
+
+from chlorophyll.driver import Options, schedules, variants
+from chlorophyll.front import read_program
+from simulator.image import Image, load_image
+from simulator.run import simulate
+from simulator.words import read_words
+from tools.bounds import least_ns
+
+PROGRAMS = Path(__file__).parents[1] / "programs"
+FIGURES = PROGRAMS / "figures.csv"
+GOALS = {"time": "ns", "energy": "busy_ns", "cores": "cores"}  # and the figure that each minimises
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    figures: dict[str, float]
+    seconds: float
+
+
+def measure(name: str, image: Image) -> dict[str, float]:
+    result = simulate(image, read_words(PROGRAMS / f"{name}.1.in"))
+    if result.output != read_words(PROGRAMS / f"{name}.1.out"):
+        sys.exit(f"{name} gives the wrong output")
+    words = sum(len(node.ram) for node in image.nodes.values())
+    return {
+        "ns": round(result.ns),
+        "busy_ns": round(result.busy_ns),
+        "cores": len(image.nodes),
+        "words": words,
+    }
+
+
+def recorded() -> dict[tuple[str, str], dict[str, float]]:
+    with FIGURES.open() as file:
+        rows = list(csv.DictReader(file))
+    return {(row.pop("program"), row.pop("goal")): {k: int(v) for k, v in row.items()} for row in rows}
+
+
+def _build(name: str, goal: str) -> Row:
+    with tempfile.TemporaryDirectory() as folder:
+        command = [
+            Path(sys.executable).with_name("chlorc"),
+            PROGRAMS / f"{name}.cl",
+            "--goal",
+            goal,
+            "-o",
+            folder,
+        ]
+        start = time.perf_counter()
+        subprocess.run(
+            list(map(str, command)),
+            env=os.environ | {"CHLORC_CACHE": folder},
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
+        seconds = time.perf_counter() - start
+        return Row(name, measure(name, load_image(folder)), seconds)
+
+
+def _bound(name: str) -> float:
+    forms = variants(read_program(PROGRAMS / f"{name}.cl"), schedules(Options()))
+    return min(least_ns(form, read_words(PROGRAMS / f"{name}.1.in")) for form in forms if not form.functions)
+
+
+def _print_table(goal: str, rows: list[Row]) -> None:
+    with (PROGRAMS / "baseline-2016.csv").open() as file:
+        baseline = {row["program"]: float(row[GOALS[goal]]) for row in csv.DictReader(file)}
+    gains = {row.name: baseline[row.name] / row.figures[GOALS[goal]] for row in rows if row.name in baseline}
+    heads = [
+        "Program",
+        "ns",
+        "Busy ns",
+        "Cores",
+        "Words",
+        "Compile s",
+        "Gain on 2016",
+        *["ns / bound"] * (goal == "time"),
+    ]
+    print(f"\n`--goal {goal}`\n\n| {' | '.join(heads)} |\n|---|{'--:|' * (len(heads) - 1)}")
+    for row in rows:
+        cells = [row.name, *(f"{value:,}" for value in row.figures.values()), f"{row.seconds:.1f}"]
+        cells.append(f"{gains[row.name]:.2f}" if row.name in gains else "")
+        if goal == "time":
+            cells.append(f"{row.figures['ns'] / _bound(row.name):.1f}")
+        print(f"| {' | '.join(cells)} |")
+    if gains:
+        seconds = [row.seconds for row in rows if row.name in gains]
+        print(
+            f"\nGain: {geometric_mean(gains.values()):.2f} in geometric mean, {min(gains.values()):.2f} at worst."
+        )
+        print(
+            f"Compile time of those programs: {median(seconds):.1f} s median, {max(seconds):.1f} s at worst."
+        )
+
+
+def _record(figures: dict[tuple[str, str], dict[str, float]]) -> None:
+    with FIGURES.open("w") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(["program", "goal", "ns", "busy_ns", "cores", "words"])
+        writer.writerows([*key, *values.values()] for key, values in sorted(figures.items()))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("names", nargs="*", metavar="NAME")
+    parser.add_argument("--goal", choices=GOALS, action="append")
+    parser.add_argument("--update", action="store_true")
+    options = parser.parse_args()
+    names = options.names or sorted(path.stem for path in PROGRAMS.glob("*.cl"))
+    for goal in options.goal or GOALS:
+        rows = [_build(name, goal) for name in names]
+        _print_table(goal, rows)
+        if options.update:
+            _record(recorded() | {(row.name, goal): row.figures for row in rows})
+
+
+if __name__ == "__main__":
+    main()
