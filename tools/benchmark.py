@@ -104,9 +104,8 @@ def _print_table(goal: str, rows: list[Row]) -> None:
         print(f"| {' | '.join(cells)} |")
     if gains:
         seconds = [row.seconds for row in rows if row.name in gains]
-        print(
-            f"\nGain: {geometric_mean(gains.values()):.2f} in geometric mean, {min(gains.values()):.2f} at worst."
-        )
+        mean, worst = geometric_mean(gains.values()), min(gains.values())
+        print(f"\nGain: {mean:.2f} in geometric mean, {worst:.2f} at worst.")
         print(
             f"Compile time of those programs: {median(seconds):.1f} s median, {max(seconds):.1f} s at worst."
         )
