@@ -22,6 +22,8 @@ from chlorophyll.verify import Verdict, label, validate
 from simulator.chip import Chip, load_chip
 from simulator.image import Image
 
+# The sizes that unrolling may grow a program to, in words for each core of the chip.
+UNROLLING = {"time": (4, 9, 18), "energy": (5, 18)}
 TO_WORDS = [
     *STEPS,
     Step("lower", lambda program: simplify(lower_to_words(program))),
@@ -74,15 +76,13 @@ def schedules(options: Options) -> list[Schedule]:
         return [smallest]
     smallest = replace(smallest, reassociate=True)
     lean = replace(smallest, tabulate=True, reuse=True)
-    if options.goal == "energy":
-        return [smallest, replace(lean, specialise_ops=120), replace(lean, unroll_words=5 * cores, banks=8)]
+    room = cores if options.goal == "time" else 0  # copies side by side save no energy
+    compact = replace(lean, banks=8, specialise_ops=120, replicate_words=3 * room // 2)
+    sizes = UNROLLING[options.goal]
     return [
         smallest,
-        replace(smallest, bank_lines=True),
-        replace(lean, banks=8, specialise_ops=120),
-        replace(lean, unroll_words=4 * cores),
-        replace(lean, unroll_words=9 * cores, specialise_ops=400),
-        replace(lean, unroll_words=18 * cores),
+        compact,
+        *(replace(lean, unroll_words=n * cores, replicate_words=4 * room) for n in sizes),
     ]
 
 

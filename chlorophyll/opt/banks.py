@@ -15,6 +15,7 @@ from typing import NamedTuple
 from chlorophyll.ir import Array, Block, Kind, Op, Program, Value
 from chlorophyll.opt.loops import is_plain, turns_of
 from chlorophyll.opt.needs import ACCESSES, is_fixed
+from chlorophyll.opt.recurrences import find_components, flows_in, is_recurrent
 from chlorophyll.opt.reshape import Piece, reshape
 from chlorophyll.opt.rewriter import count_ops
 from chlorophyll.opt.simplify import tidy
@@ -22,6 +23,7 @@ from chlorophyll.opt.subscripts import Indexer, Subscripts, Sum
 from chlorophyll.opt.unroll_plan import SLOWNESS, UNKNOWN_TURNS
 
 MOST_OPS_ADDED = 400
+MOST_RECURRING = 0.25  # of the work of a turn
 LEAST_SHARE = 0.2  # of the program's work, for a loop to be worth its banks
 
 
@@ -39,7 +41,7 @@ class _Digit(NamedTuple):
 
 def bank_arrays(program: Program, most: int) -> Program:
     """Makes at most so many banks of an array. Returns the very same program if no loop gains."""
-    works = _work_by_loop(program.main, 1) if most > 1 else {}
+    works = _work_by_loop(program.main, 1)
     enough = LEAST_SHARE * sum(works.values())
     hot = [loop for loop, work in works.items() if loop and work > enough and _is_candidate(loop)]
     if not hot:
@@ -72,7 +74,16 @@ def _work_by_loop(block: Block, runs: float, loop: Op | None = None) -> dict[Op 
 def _is_candidate(loop: Op) -> bool:
     kinds = {op.kind for op in loop.blocks[0].walk()}
     serial = {Kind.LOOP, Kind.REPEAT, Kind.IN, Kind.OUT}
-    return is_fixed(loop) and is_plain(loop) and Kind.LOAD in kinds and kinds.isdisjoint(serial)
+    is_simple = is_fixed(loop) and is_plain(loop) and Kind.LOAD in kinds and kinds.isdisjoint(serial)
+    return is_simple and _turns_can_overlap(loop.blocks[0])
+
+
+def _turns_can_overlap(body: Block) -> bool:
+    """Whether most of a turn lies off its recurrences. Arrays do not count, as banks will part them."""
+    flows = [flow for flow in flows_in(body) if not isinstance(flow.output, Array)]
+    components = find_components(body, flows)
+    recurring = (flow.ns for flow in flows if is_recurrent(flow, components))
+    return sum(recurring) <= MOST_RECURRING * sum(flow.ns for flow in flows)
 
 
 def _digits(loop: Op, subscripts: Subscripts, most: int) -> dict[Array, _Digit]:

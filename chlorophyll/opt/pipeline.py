@@ -14,6 +14,7 @@ from chlorophyll.opt.inline import inline
 from chlorophyll.opt.promote import promote
 from chlorophyll.opt.ranges import analyse
 from chlorophyll.opt.reassociate import reassociate
+from chlorophyll.opt.replicate import replicate
 from chlorophyll.opt.resets import remove_resets
 from chlorophyll.opt.reuse import reuse_elements
 from chlorophyll.opt.rings import straighten_rings
@@ -82,13 +83,19 @@ def _settle_faults(program: Program) -> Program:
     return remove_dead_code(program)
 
 
-def _then(change: Pass, clean_up: Pass, program: Program) -> Program:
-    changed = change(program)
-    return program if changed is program else clean_up(changed)
+def _within(change: Callable[[Program, int], Program], clean_up: Pass) -> Callable[[Program, int], Program]:
+    """A step for a choice of how much, where 0 turns it off."""
+
+    def run(program: Program, limit: int) -> Program:
+        changed = change(program, limit) if limit else program
+        return program if changed is program else clean_up(changed)
+
+    return run
 
 
-def when(change: Pass, clean_up: Pass) -> Callable[[Program, bool], Program]:
-    return lambda program, wanted: _then(change, clean_up, program) if wanted else program
+def when(change: Pass, clean_up: Pass) -> Callable[[Program, int], Program]:
+    """A step for a choice of yes or no."""
+    return _within(lambda program, _: change(program), clean_up)
 
 
 def _narrow(program: Program) -> Program:
@@ -100,12 +107,12 @@ STEPS = [
     Step("inline", lambda program, ops: _to_values(inline(program, ops)), "inline_ops"),
     Step("count", _count),
     Step("tabulate", when(tabulate, tidy), "tabulate"),
-    Step("banks", lambda program, most: _then(lambda p: bank_arrays(p, most), _to_values, program), "banks"),
+    Step("banks", _within(bank_arrays, _to_values), "banks"),
     Step("unroll", _unroll, "unroll_words"),
     Step("rings", when(straighten_rings, _to_values), "reuse"),
     Step(
         "specialise",
-        lambda program, ops: _then(lambda p: specialise(p, ops), tidy, program),
+        _within(specialise, tidy),
         "specialise_ops",
     ),
     Step("narrow", _narrow),
@@ -114,6 +121,7 @@ STEPS = [
     Step("resets", remove_resets),
     Step("reuse", when(reuse_elements, _to_values), "reuse"),
     Step("induction", lambda program: remove_dead_code(tidy(reduce_strength(hoist(program))))),
+    Step("replicate", _within(replicate, tidy), "replicate_words"),
     Step("reassociate", when(reassociate, tidy), "reassociate"),
 ]
 

@@ -5,10 +5,9 @@ element that the last turn or two have touched is carried over, so that a slidin
 its leading edge. An array is left alone unless all its stores in the loop move in step with the load.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from chlorophyll.ir import Array, Block, Kind, Op, Program, Value
+from chlorophyll.ir import Array, Block, Kind, Op, Operand, Program, Value
 from chlorophyll.opt.loops import is_plain, turns_of
 from chlorophyll.opt.needs import is_fixed
 from chlorophyll.opt.rewriter import copies, defined_in, fresh, rebuilt
@@ -24,7 +23,7 @@ def reuse_elements(program: Program) -> Program:
     if not loops:
         return program
     subscripts = Subscripts(program)
-    plans = {loop: kept for loop in loops if (kept := _Survey(loop, subscripts).kept())}
+    plans = {loop: kept for loop in loops if (kept := _plan(loop, subscripts))}
     return _Reuser(plans).rewrite(program) if plans else program
 
 
@@ -32,11 +31,26 @@ def _is_candidate(loop: Op) -> bool:
     return any(op.kind is Kind.LOAD for op in loop.blocks[0].ops) and is_plain(loop)
 
 
+def _plan(loop: Op, subscripts: Subscripts) -> list["_Kept"]:
+    accesses: dict[Array, list[Op]] = {}
+    for op in loop.walk():
+        if op.array and op.kind is not Kind.BOUND:
+            accesses.setdefault(op.array, []).append(op)
+    plan = []
+    for array, ops in accesses.items():
+        plain = (op.kind is Kind.STORE or [x.type for x in op.results] == [array.type] for op in ops)
+        if len(ops) <= MOST_KEPT and all(plain):
+            survey = _Survey(loop, array, ops, subscripts)
+            plan += [kept for op in survey.every_turn if op.kind is Kind.LOAD and (kept := survey.kept(op))]
+    return plan if sum(kept.distance for kept in plan) <= MOST_KEPT else []
+
+
 class _Kept(NamedTuple):
     """A load that gives what `source` loaded or stored `distance` turns earlier."""
 
     load: Op
     array: Array
+    cyclic: bool  # the index is masked to the array's size
     start: Sum  # the index on the first turn
     step: int
     source: Op
@@ -45,52 +59,42 @@ class _Kept(NamedTuple):
 
 
 class _Survey:
-    def __init__(self, loop: Op, subscripts: Subscripts) -> None:
-        self.loop, self.subscripts = loop, subscripts
-        self.every_turn = set(loop.blocks[0].ops)
-        self.inside = defined_in(loop.blocks[0])
-        self.reads_input = any(op.kind is Kind.IN for op in loop.walk())
-        self.accesses: dict[Array, list[Op]] = {}
-        for op in loop.walk():
-            if op.array and op.kind is not Kind.BOUND:
-                self.accesses.setdefault(op.array, []).append(op)
+    """Of one array in one loop."""
 
-    def kept(self) -> list[_Kept]:
-        found = [kept for array, ops in self.accesses.items() for kept in self._kept_of(array, ops)]
-        return found if sum(kept.distance for kept in found) <= MOST_KEPT else []
+    def __init__(self, loop: Op, array: Array, accesses: list[Op], subscripts: Subscripts) -> None:
+        self.loop, self.array, self.subscripts = loop, array, subscripts
+        masked = {op: subscripts.cyclic(op.args[0], array) for op in accesses}
+        self.cyclic = {op for op, index in masked.items() if index}
+        self.indices = {op: index or subscripts[op.args[0]] for op, index in masked.items()}
+        self.every_turn = [op for op in loop.blocks[0].ops if op in masked]
 
-    def _kept_of(self, array: Array, ops: list[Op]) -> Iterator[_Kept]:
-        if any(op.kind is Kind.RESET or (op.results and op.results[0].type != array.type) for op in ops):
-            return
-        indices = {op: self.subscripts[op.args[0]] for op in ops}
-        for load, index in indices.items() if len(ops) <= MOST_KEPT else ():
-            if load.kind is Kind.LOAD and load in self.every_turn and self._may_load_early(index, array):
-                in_step = {op: i.constant for op, i in indices.items() if i.factors == index.factors}
-                in_step = {op: offset for op, offset in in_step.items() if op in self.every_turn}
-                if all(op.kind is Kind.LOAD or op in in_step for op in ops):
-                    yield from self._repeated(load, array, index, in_step)
+    def kept(self, load: Op) -> _Kept | None:
+        index, accesses = self.indices[load], self.indices
+        in_step = [op for op in self.every_turn if accesses[op].factors == index.factors]
+        if any(op.kind is Kind.STORE and op not in in_step for op in accesses) or not self._is_foreseen(load):
+            return None
 
-    def _may_load_early(self, index: Sum, array: Array) -> bool:
-        """A run may end for want of input just before an index goes out of bounds."""
-        low, high, _ = self.subscripts.range(index)
-        return self.inside.isdisjoint(index.factors) and (
-            not self.reads_input or 0 <= low <= high < array.size
-        )
+        def touching(offset: int) -> list[Op]:
+            """Indices that are in bounds are equal just when they agree modulo the size."""
+            return [op for op in in_step if (accesses[op].constant - index.constant - offset) % size == 0]
 
-    def _repeated(self, load: Op, array: Array, index: Sum, offsets: dict[Op, int]) -> Iterator[_Kept]:
+        size = self.array.size
+        first, *others = touching(0)
         step = index.factors.get(self.loop, 0)
-        start = index.plus(Sum({self.loop: -step}))
-        same = [op for op, offset in offsets.items() if offset == index.constant]
-        if same[0] is not load:
-            return
-        alone = not step and len(offsets) == len(self.accesses[array])
-        late = same[1:] if alone and all(op.kind is Kind.STORE for op in same[1:]) else []
+        alone = not step and len(in_step) == len(accesses) and all(op.kind is Kind.STORE for op in others)
+        start, cyclic = index.plus(Sum({self.loop: -step})), load in self.cyclic
         for distance in range(1, 1 + min(FARTHEST, turns_of(self.loop) if is_fixed(self.loop) else 1)):
-            if touches := [
-                op for op, offset in offsets.items() if offset == index.constant + step * distance
-            ]:
-                yield _Kept(load, array, start, step, touches[-1], distance, late)
-                return
+            if first is load and (sources := touching(step * distance)):
+                return _Kept(load, self.array, cyclic, start, step, sources[-1], distance, others * alone)
+        return None
+
+    def _is_foreseen(self, load: Op) -> bool:
+        """A run may end for want of input just before an index goes out of bounds."""
+        index = self.indices[load]
+        low, high, _ = self.subscripts.range(index)
+        is_safe = load in self.cyclic or 0 <= low <= high < self.array.size
+        is_safe = is_safe or not any(op.kind is Kind.IN for op in self.loop.walk())
+        return is_safe and defined_in(self.loop.blocks[0]).isdisjoint(index.factors)
 
 
 class _Reuser(Indexer):
@@ -109,14 +113,15 @@ class _Reuser(Indexer):
         self.visit_as(op, loop)
         for kept, end in zip(self.plans[op], ends, strict=True):
             if kept.late_stores:
-                self.emit(
-                    Kind.STORE, [self.index(kept.start, kept.array), self.operand(end)], array=kept.array
-                )
+                self.emit(Kind.STORE, [self._index(kept, 0), self.operand(end)], array=kept.array)
+
+    def _index(self, kept: _Kept, turn: int) -> Operand:
+        return self.index(kept.start.plus(Sum({}, kept.step * turn)), kept.array, kept.cyclic)
 
     def _carrying(self, loop: Op, kept: _Kept) -> Op:
         """Loads what the first turns need, and returns the loop that carries it."""
         array, body = kept.array, loop.blocks[0]
-        indices = [self.index(kept.start.plus(Sum({}, kept.step * i)), array) for i in range(kept.distance)]
+        indices = [self._index(kept, i) for i in range(kept.distance)]
         starts = [self.value(Kind.LOAD, index, type=array.type, array=array) for index in indices]
         self.bind(starts, starts)
         params, newest = fresh(starts), Value(array.type, array.name)

@@ -23,7 +23,7 @@ Outcomes = list[int | None]  # of one decision, by turn
 def specialise(program: Program, ops: int) -> Program:
     """May add about so many ops. Returns the very same program if no loop gains."""
     written, shapes = written_arrays(program), dict[Op, list[Piece]]()
-    for loop in reversed(list(program.walk()) if ops else []):  # inner loops first
+    for loop in reversed(list(program.walk())):  # inner loops first
         if is_fixed(loop) and is_plain(loop) and not any(op in shapes for op in loop.walk()):
             size = _size(loop)
             pieces = _pieces(loop, written, 1 + ops // size)

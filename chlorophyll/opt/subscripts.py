@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from chlorophyll.ir import UNSIGNED_WORD, WORD, Array, Block, Kind, Op, Operand, Program, Value
+from chlorophyll.opt.algebra import power_of_two
 from chlorophyll.opt.counters import counters
 from chlorophyll.opt.intervals import Range
 from chlorophyll.opt.ranges import analyse
@@ -31,17 +32,26 @@ class Subscripts:
     def __init__(self, program: Program) -> None:
         self.ranges = analyse(program)
         self.sums: dict[Value, Sum] = {}
+        self.masks: dict[Operand, tuple[Sum, int]] = {}
         for op in program.walk():
             if op.kind is Kind.REPEAT:
                 steps = counters(op.blocks[0])
                 for param, start in zip(op.blocks[0].params, op.args[1:], strict=True):
                     if steps.get(param):
                         self._keep(param, self[start].plus(Sum({op: steps[param]})))
+            elif op.kind is Kind.AND and isinstance(mask := op.args[1], int) and power_of_two(mask + 1):
+                if op.results[0].type.high >= mask:
+                    self.masks[op.results[0]] = self[op.args[0]], mask
             elif found := self._result(op):
                 self._keep(op.results[0], found)
 
     def __getitem__(self, x: Operand) -> Sum:
         return Sum({}, x) if isinstance(x, int) else self.sums.get(x) or Sum({x: 1})
+
+    def cyclic(self, index: Operand, array: Array) -> Sum | None:
+        """A sum that equals the index modulo the array's size, if the index is masked to that size."""
+        total, mask = self.masks.get(index, (None, 0))
+        return total if mask == array.size - 1 else None
 
     def range(self, total: Sum) -> Range:
         low = high = total.constant
@@ -78,14 +88,15 @@ class Indexer(Rewriter):
         atoms = (atom for total in sums for atom in total.factors)
         self.turns = {atom: Value(WORD, "turn") for atom in atoms if isinstance(atom, Op)}
 
-    def index(self, total: Sum, array: Array) -> Operand:
+    def index(self, total: Sum, array: Array, cyclic: bool = False) -> Operand:
         index: Operand = 0
         for atom, factor in total.factors.items():
             x = self.operand(atom if isinstance(atom, Value) else self.turns[atom])
             index = self.value(Kind.ADD, index, self.value(Kind.MUL, x, factor))
-        return self.value(
-            Kind.BOUND, self.value(Kind.ADD, index, total.constant), 0, array.size - 1, array=array
-        )
+        index = self.value(Kind.ADD, index, total.constant)
+        if cyclic:
+            return self.value(Kind.AND, index, array.size - 1)
+        return self.value(Kind.BOUND, index, 0, array.size - 1, array=array)
 
     def visit(self, op: Op) -> None:
         self.visit_as(op, op)

@@ -106,7 +106,7 @@ def _width(op: Op) -> int:
     return 2 if any(not isinstance(x, int) and x.type.bits > WORD.bits for x in values) else 1
 
 
-def _words(op: Op) -> float:
+def words_of(op: Op) -> float:
     return WORDS.get(op.kind, OP_WORDS) * _width(op)
 
 
@@ -157,7 +157,7 @@ class _Survey:
         else:
             vanishes = self.needs.of(*op.args) if op.kind in (*PURE, Kind.LOAD, Kind.IF) else None
         serial = in_memory or op.kind in (Kind.IN, Kind.OUT)
-        words = _words(op)
+        words = words_of(op)
         self._charge(_Group(place, vanishes, serial), _Cost(0, words * SLOWNESS.get(op.kind, 1), 1))
         if words and op.kind not in (Kind.SHL, Kind.SHR):
             words += _width(op) * sum(self.needs.of(x) is not None for x in op.args)  # literals
@@ -199,7 +199,7 @@ class _Survey:
         if any(self.needs.arrays[array] == move for _, array in accesses if array in self.written):
             return True
         work = fsum(
-            _words(op)
+            words_of(op)
             for op in ops
             if op.kind in PURE and op.kind is not Kind.COPY and op.results
             if not is_met(self.needs.of(op.results[0]), chosen)

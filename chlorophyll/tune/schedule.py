@@ -14,6 +14,7 @@ class Schedule:
     reassociate: bool = False  # reorder sums and the like, to shorten recurrences
     tabulate: bool = False  # replace loops that work a bit at a time with tables
     reuse: bool = False  # keep array elements in values from one turn to the next
-    banks: int = 1  # the most that an array is cut into, so that copies of a hot loop can run side by side
+    banks: int = 0  # the most that an array is cut into, so that copies of a hot loop can run side by side
     bank_lines: bool = False  # cut large arrays into lines of banks, so that accesses overlap
     specialise_ops: int = 0  # that may be added to rid loops of decisions that depend on the turn alone
+    replicate_words: int = 0  # that may be added so that several slow turns of a loop run side by side

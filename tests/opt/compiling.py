@@ -10,7 +10,14 @@ from chlorophyll.tune.schedule import Schedule
 from tests.opt.guards import guarded
 from tools.fuzzing.programs import random_input
 
-EVERYTHING = {"reassociate": True, "tabulate": True, "reuse": True, "banks": 4, "specialise_ops": 200}
+EVERYTHING = {
+    "reassociate": True,
+    "tabulate": True,
+    "reuse": True,
+    "banks": 4,
+    "specialise_ops": 200,
+    "replicate_words": 200,
+}
 
 
 def parse(text):

@@ -131,9 +131,12 @@ def _nests(r):
 
 
 def _windows(r):
+    size, mask = r.choice([(28, ""), (28, ""), (8, "& 7"), (28, "& 7")])
+    usual = r.choice(["base + i", "base + i", "2 * i", "20 - i", "base"])
+
     def element():
-        index = r.choice(["base + i", "base + i", "base + i", "base + i", "2 * i", "20 - i", "base", "1"])
-        return f"{r.choice('aab')}[{index} + {r.randint(0, 3)}]"
+        index = r.choice([usual] * 8 + ["i", "1"])
+        return f"{r.choice('aab')}[{index} + {r.randint(0, 3)} {mask}]"
 
     def step():
         target = r.choice(
@@ -142,16 +145,16 @@ def _windows(r):
         return f"{target} {element()} {r.choice('+-^')} {r.choice([element(), element(), 'in()', 'i'])};"
 
     return f"""
-        {r.choice(TYPES)} a[28], b[28];
+        {r.choice(TYPES)} a[{size}], b[{size}];
         void main() {{
           int sum = 0;
-          for (int i = 0; i < 28; i++) b[i] = (a[i] = in()) * i;
+          for (int i = 0; i < {size}; i++) b[i] = (a[i] = in()) * i;
           for (int base = 0; base < 6; base += 2) {{
             int turns = {r.choice(["2", "9", "9", "in() & 7"])};
             for (int i = 0; i < turns; i++) {{ {"".join(step() for _ in range(r.randint(1, 2)))} }}
           }}
           out(sum);
-          for (int i = 0; i < 28; i++) out(a[i] + b[i]);
+          for (int i = 0; i < {size}; i++) out(a[i] + b[i]);
         }}"""
 
 
@@ -184,6 +187,35 @@ def _rings(r):
         }}"""
 
 
+def _slow_turns(r):
+    work = r.choice(
+        [
+            "for (int k = 0; k < 30; k++) x = x * 3 + table[x & 3];",
+            "for (int k = x & 7; k; k--) x = x * x + table[k & 3];",
+            "while (x > 2 && y > 0) { int rest = x % y; x = y; y = rest; }",
+            "if (y) x /= y;",
+        ]
+    )
+    extra = r.choice(
+        ["", "", "if (y == 3) break;", "if (y == 4) continue;", "table[y & 3] = x;", "x += sum;"]
+    )
+    return f"""
+        int table[4] = {{5, 6}};
+        void main() {{
+          int sum = 0;
+          for (int round = 0; round < 2; round++) {{
+            table[in() & 3] = sum;
+            int turns = {r.choice(["12", "13", "3", "in() & 15"])};
+            for (int i = 0; i < turns; i++) {{ 
+              int x = in(), y = in();
+              {extra} {work} sum += x;
+              out(x + i);
+            }}
+          }}
+          out(sum + table[sum & 3]);
+        }}"""
+
+
 FAMILIES = {  # by the step that each is meant to set off
     "reassociate": _chains,
     "tabulate": _bits,
@@ -191,4 +223,5 @@ FAMILIES = {  # by the step that each is meant to set off
     "banks": _nests,
     "reuse": _windows,
     "rings": _rings,
+    "replicate": _slow_turns,
 }

@@ -1,0 +1,144 @@
+"""Unrolls a loop whose turns are slow and independent, so that several can be under way at once.
+
+An inner loop or a division occupies its cores until it is done, and so makes a poor stage of a pipeline.
+But cores wait only for data: given copies of the body, the input goes to each in turn, and they all
+work side by side. Each copy gets its own clone of the tables that it reads.
+
+Nothing changes order, so no dependence can be broken.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from chlorophyll.ir import UNSIGNED_WORD, Array, Block, Kind, Op, Operand, Program, Test
+from chlorophyll.opt.loops import is_plain, turns_of
+from chlorophyll.opt.needs import is_fixed
+from chlorophyll.opt.recurrences import LATENCIES, OP_NS, find_components, flows_in, is_recurrent
+from chlorophyll.opt.rewriter import Rewriter
+from chlorophyll.opt.unroll_plan import words_of
+
+MOST_COPIES = 8
+INNER_TURNS = 8  # where only the input can tell
+SLOW_NS = 200.0  # quicker ops keep up with the streams well enough
+COPY_WORDS = 30  # for control and messages
+LARGEST_CLONE = 64
+_ORDERED = (Kind.IN, Kind.OUT, Kind.STORE, Kind.RESET)
+
+
+def replicate(program: Program, words: int) -> Program:
+    """May add about so many words. Returns the very same program if no loop gains."""
+    found = _best_loop(program.main, words)
+    return _Replicator(*found).rewrite(program) if found else program
+
+
+def _best_loop(block: Block, words: int) -> tuple[Op, int] | None:
+    """The innermost loop that gains, on the way to where most time goes, and its number of copies."""
+    slowest = max((op for op in block.ops if op.blocks), key=_ns, default=None)
+    if slowest is None:
+        return None
+    if found := _best_loop(max(slowest.blocks, key=_block_ns), words):
+        return found
+    copies = _copies(slowest, words) if slowest.kind is not Kind.IF and is_plain(slowest) else 1
+    return (slowest, copies) if copies > 1 else None
+
+
+def _ns(op: Op) -> float:
+    if op.kind is Kind.IF:
+        return OP_NS + max(map(_block_ns, op.blocks))
+    if op.blocks:
+        return min((turns_of(op) if is_fixed(op) else INNER_TURNS) * _block_ns(op.blocks[0]), 1e30)
+    return LATENCIES.get(op.kind, OP_NS)
+
+
+def _block_ns(block: Block) -> float:
+    return sum(map(_ns, block.ops), OP_NS)
+
+
+def _copies(loop: Op, words: int) -> int:
+    """As many as fit, until what must happen one turn at a time would hold them up."""
+    body, clones = loop.blocks[0], _tables(loop)
+    slow = [op for op in _units(body) if _ns(op) >= SLOW_NS]
+    if not slow:
+        return 1
+    flows = list(flows_in(body))
+    components = find_components(body, flows)
+    recurrent = {flow.output for flow in flows if is_recurrent(flow, components)}
+    serial = [op for op in _units(body) if not recurrent.isdisjoint(op.results) or _is_tied(op, clones)]
+    gain = max(map(_ns, slow)) / sum(map(_ns, serial), OP_NS)
+    size = COPY_WORDS + sum(map(words_of, body.walk())) + sum(array.size for array in clones)
+    copies = int(min(MOST_COPIES, gain, 1 + words / size))
+    if not is_fixed(loop):
+        return copies
+    even = max(n for n in range(1, max(copies, 1) + 1) if turns_of(loop) % n == 0)
+    return even if 2 * even > copies else min(copies, turns_of(loop))
+
+
+def _units(block: Block) -> list[Op]:
+    """The ops of one turn, with branches opened and inner loops whole."""
+    units = []
+    for op in block.ops:
+        units += [unit for arm in op.blocks for unit in _units(arm)] if op.kind is Kind.IF else [op]
+    return units
+
+
+def _tables(loop: Op) -> list[Array]:
+    """The small arrays that the loop only reads."""
+    changed = {op.array for op in loop.walk() if op.kind in _ORDERED}
+    loaded = dict.fromkeys(op.array for op in loop.walk() if op.kind is Kind.LOAD and op.array)
+    return [a for a in loaded if a not in changed and a.size <= LARGEST_CLONE and not a.span.place]
+
+
+def _is_tied(op: Op, clones: list[Array]) -> bool:
+    return any(o.kind in _ORDERED or (o.kind is Kind.LOAD and o.array not in clones) for o in op.walk())
+
+
+class _Replicator(Rewriter):
+    def __init__(self, loop: Op, copies: int) -> None:
+        super().__init__()
+        self.target, self.copies = loop, copies
+        self.number = 0  # of the copy being made
+        self.clones = {
+            array: [replace(array, name=f"{array.name}_copy{n}") for n in range(copies)]
+            for array in _tables(loop)
+        }
+
+    def visit(self, op: Op) -> None:
+        if op is self.target:
+            self.bind(op.results, self._unrolled(op, self.operands(op.args)))
+        elif op.array in self.clones and op.kind in _ORDERED:
+            for clone in self.clones[op.array]:
+                super().visit(replace(op, array=clone))
+        elif op.array in self.clones and op.kind is Kind.LOAD:
+            super().visit(replace(op, array=self.clones[op.array][self.number]))
+        else:
+            super().visit(op)
+
+    def _unrolled(self, op: Op, args: Sequence[Operand]) -> Sequence[Operand]:
+        types, results = [param.type for param in op.blocks[0].params], [x.type for x in op.results]
+        if op.kind is Kind.LOOP:
+            return self.loop(args, self._turns, types, results)
+        if is_fixed(op) and turns_of(op) % self.copies == 0:
+            return self.repeat(turns_of(op) // self.copies - 1, args[1:], self._turns, types)
+        last = self.value(Kind.COPY, args[0], type=UNSIGNED_WORD)
+        return self.loop([last, *args[1:]], self._counted_turns, [UNSIGNED_WORD, *types], results)
+
+    def _turn(self, number: int, carried: Sequence[Operand]) -> Sequence[Operand]:
+        self.number = number
+        carried = self.splice(self.target.blocks[0], carried)
+        self.number, self.span = 0, self.target.span
+        return carried
+
+    def _turns(self, *starts: Operand) -> Sequence[Operand]:
+        carried: Sequence[Operand] = starts
+        for number in range(self.copies):
+            carried = self._turn(number, carried)
+        return carried
+
+    def _counted_turns(self, left: Operand, *starts: Operand) -> Sequence[Operand]:
+        """The count may run out after any copy."""
+        carried: Sequence[Operand] = starts
+        for number in range(self.copies):
+            carried = self._turn(number, carried)
+            self.emit(Kind.EXIT, [left, *carried], test=Test.ZERO)
+            left = self.value(Kind.ADD, left, -1, type=UNSIGNED_WORD)
+        return [left, *carried]
