@@ -60,7 +60,7 @@ def assemble(text: str, chip: Chip | None = None, file: str = "assembly") -> Ima
                 settings[key] = read_setting(key, value, f"{line.place}: {key}")
         ram = [_word(line, address, source) for address, line in enumerate(source.words)]
         nodes[name] = Node(ram, **settings)
-    return Image(nodes, chip, **streams)
+    return Image(nodes, chip, streams.get("input"), streams.get("output"))
 
 
 def _lines(text: str, file: str) -> Iterator[_Line]:

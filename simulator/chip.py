@@ -103,10 +103,8 @@ class Chip:
     @staticmethod
     def from_table(value: object, place: str) -> "Chip":
         table = fields.table(value, place, ("name", "rows", "columns"), ("time_ps", "power", "nodes"))
-        if not isinstance(table["name"], str):
-            fields.refuse(table["name"], f"{place}: name", "a string")
         chip = Chip(
-            table["name"],
+            fields.text(table["name"], f"{place}: name"),
             fields.integer(table["rows"], f"{place}: rows", 1, MAX_SIDE),
             fields.integer(table["columns"], f"{place}: columns", 1, MAX_SIDE),
             _read_timing(table.get("time_ps", {}), f"{place}: time_ps"),

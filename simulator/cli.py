@@ -4,6 +4,7 @@ import argparse
 import atexit
 import gc
 import json
+import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
@@ -16,6 +17,7 @@ from simulator.errors import Fault, read_text
 from simulator.image import Image, load_image
 from simulator.limits import MAX_STEPS
 from simulator.pins import nanoseconds, parse_pins, show_pins
+from simulator.profile import show_profile
 from simulator.result import Result, RunFault
 from simulator.rom import Rom, load_rom
 from simulator.words import read_words
@@ -30,6 +32,7 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--pin-log", metavar="FILE", help="write what the chip drives, in the same form")
     parser.add_argument("--until", metavar="NS", type=nanoseconds, help="stop at this simulated time")
     parser.add_argument("--stats", metavar="FILE", help="write time and energy, also for each core, as JSON")
+    parser.add_argument("--profile", action="store_true", help="show time by core and by source line")
     parser.add_argument("--state", metavar="FILE", help="write each core's final registers and RAM as JSON")
     parser.add_argument(
         "--max-steps",
@@ -54,7 +57,13 @@ def run_and_print(image: Image, options: argparse.Namespace, rom: Rom | None = N
     atexit.register(gc.freeze)  # collecting Numba's objects at exit would take a quarter of a short run
     try:
         result = simulate(
-            image, words, pins=pins, until_ns=options.until, rom=rom, max_steps=options.max_steps
+            image,
+            words,
+            pins=pins,
+            until_ns=options.until,
+            rom=rom,
+            max_steps=options.max_steps,
+            profile=options.profile,
         )
     except RunFault as fault:
         _show(fault.result, options)
@@ -86,6 +95,8 @@ def _obey(options: argparse.Namespace) -> None:
 
 def _show(result: Result, options: argparse.Namespace) -> None:
     print_words(result.output)
+    if result.profile:
+        print(show_profile(result.profile, result.end_ns), end="", file=sys.stderr)
     if options.pin_log:
         _write(options.pin_log, show_pins(result.pins))
     if options.stats:
@@ -102,6 +113,7 @@ def _stats(result: Result) -> dict[str, Any]:
             name: {"busy_ns": core.busy_ns, "pj": core.pj, "opcodes": core.opcodes}
             for name, core in result.nodes.items()
         },
+        **({"profile": asdict(result.profile)} if result.profile else {}),
     }
 
 

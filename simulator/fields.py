@@ -52,6 +52,12 @@ def integers(value: object, place: str, high: int, most: int) -> tuple[int, ...]
     return tuple(integer(item, f"{place}[{index}]", 0, high) for index, item in enumerate(value))
 
 
+def text(value: object, place: str) -> str:
+    if not isinstance(value, str):
+        refuse(value, place, "a string")
+    return value
+
+
 def choice(value: object, place: str, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         refuse(value, place, f"one of {', '.join(choices)}")

@@ -12,6 +12,7 @@ from simulator.chip import DEFAULT_CHIP, Chip, load_chip
 from simulator.errors import Fault, read_text
 from simulator.isa import B_MASK, DATA_DEPTH, MASK, P_MASK, PORTS, RAM_WORDS
 from simulator.limits import MAX_IMAGE_MIB
+from simulator.source_map import SourceMap, read_source, source_table
 
 FORMAT = 1
 IMAGE_FILE = "image.json"
@@ -52,6 +53,7 @@ class Image:
     chip: Chip = field(default_factory=load_chip)
     input: Stream | None = None
     output: Stream | None = None
+    source: SourceMap = field(default_factory=dict, compare=False)  # it has no effect on the chip
 
     def to_table(self) -> dict[str, Any]:
         chip = DEFAULT_CHIP if self.chip == load_chip() else self.chip.to_table()
@@ -61,17 +63,20 @@ class Image:
             "chip": chip,
             **{key: asdict(stream) for key, stream in streams.items() if stream},
             "nodes": {str(name): _node_table(node) for name, node in sorted(self.nodes.items())},
+            **({"source": source_table(self.source)} if self.source else {}),
         }
 
     def to_json(self) -> str:
-        """The text of `image.json`, one node to a line."""
+        """The text of `image.json`, one node to a line, and the source map on the last."""
         table = self.to_table()
         nodes = ",".join(f'\n  "{name}": {json.dumps(node)}' for name, node in table.pop("nodes").items())
-        return f'{json.dumps(table)[:-1]},\n "nodes": {{{nodes}}}}}\n'
+        source = json.dumps(table.pop("source", None), separators=(",", ":"))
+        last = f',\n "source": {source}' if self.source else ""
+        return f'{json.dumps(table)[:-1]},\n "nodes": {{{nodes}}}{last}}}\n'
 
     @staticmethod
     def from_table(value: object, place: str = "image") -> "Image":
-        table = fields.table(value, place, ("nodes",), ("format", "chip", "input", "output"))
+        table = fields.table(value, place, ("nodes",), ("format", "chip", "input", "output", "source"))
         if table.get("format", FORMAT) != FORMAT:
             fields.refuse(table["format"], f"{place}: format", str(FORMAT))
         chip = _read_chip(table.get("chip", DEFAULT_CHIP), f"{place}: chip")
@@ -81,8 +86,9 @@ class Image:
             if name in nodes:
                 raise Fault(f"{place}: nodes: node {name} is given twice")
             nodes[name] = _read_node(node, f"{place}: nodes.{key}")
-        streams = (read_stream(table.get(key), f"{place}: {key}", chip) for key in ("input", "output"))
-        return Image(nodes, chip, *streams)
+        streams = {key: read_stream(table.get(key), f"{place}: {key}", chip) for key in ("input", "output")}
+        source = read_source(table["source"], f"{place}: source", nodes) if "source" in table else {}
+        return Image(nodes, chip, **streams, source=source)
 
     @staticmethod
     def from_json(text: str, place: str = "image") -> "Image":

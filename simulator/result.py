@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from simulator.errors import Fault
 from simulator.pins import PinChange
+from simulator.profile import Profile
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +50,7 @@ class Result:
     pj: float  # the whole chip's energy until then, by the model in its description
     nodes: dict[int, CoreResult]
     pins: list[PinChange]  # what the chip drove, in time order
+    profile: Profile | None = None  # if it was asked for
 
     @property
     def opcodes(self) -> int:

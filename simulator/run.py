@@ -5,6 +5,7 @@ Python collects the output, checks the limits and faults, and can be interrupted
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from simulator.engine.boot import boot
 from simulator.engine.readout import describe_fault, read_result
 from simulator.engine.scheduler import advance
 from simulator.engine.state import NEVER, TIMES, Array, Machine, Status, ticks
+from simulator.engine.totals import read_profile
 from simulator.image import Image
 from simulator.isa import signed
 from simulator.limits import MAX_OUTPUT, MAX_PIN_WRITES, MAX_STEPS
@@ -32,14 +34,15 @@ def simulate(
     seed: int | None = None,
     rom: Rom | None = None,
     max_steps: int | None = None,
+    profile: bool = False,
 ) -> Result:
     """Runs until every core is asleep and `pins` are all played, or until `until_ns`, or raises RunFault.
 
     What the image leaves unset is zero. With a seed it is junk instead, and each core runs at its
     own speed, between half and twice the typical one. Without `max_steps`, the limit is MAX_STEPS
-    unless `until_ns` already bounds the run.
+    unless `until_ns` already bounds the run. With `profile`, the result says where the time went.
     """
-    machine = boot(image, words, pins, rom, seed, output_room=LONGEST_STRETCH + 1)
+    machine = boot(image, words, pins, rom, seed, output_room=LONGEST_STRETCH + 1, profile=profile)
     until = NEVER if until_ns is None else ticks(until_ns)
     if max_steps is None:
         max_steps = MAX_STEPS if until_ns is None else NEVER
@@ -49,6 +52,8 @@ def simulate(
     signed_output: Array = signed(output)
     writes = writes[writes["clock"] <= last]
     result = read_result(machine, image, signed_output.tolist(), int(clocks.max(initial=0)), writes, until)
+    if profile:
+        result = replace(result, profile=read_profile(machine, image, result))
     if fault := _find_fault(machine, image, result, until, max_steps, len(writes)):
         raise RunFault(fault, result)
     return result

@@ -17,7 +17,7 @@ def find_stall(image: Image, cores: dict[int, CoreResult]) -> str | None:
     """The report of a stall, or None if the run has ended."""
     awaited = {name: _awaited(image, name, core) for name, core in cores.items()}
     starved = _starved(image, cores, awaited)
-    stalled = [name for name in cores if name not in starved and not _at_rest(image, name, cores[name])]
+    stalled = [name for name in cores if name not in starved and not at_rest(image, name, cores[name])]
     if not stalled:
         return None
     cycle = _find_cycle(stalled, awaited)
@@ -35,7 +35,7 @@ def _count(cores: int) -> str:
     return "1 core is" if cores == 1 else f"{cores} cores are"
 
 
-def _at_rest(image: Image, name: int, core: CoreResult) -> bool:
+def at_rest(image: Image, name: int, core: CoreResult) -> bool:
     rest = image.nodes[name].rest
     return rest is None or core.state.p | EXTENDED in [p | EXTENDED for p in rest]
 
@@ -94,4 +94,4 @@ def _far_end(image: Image, end: Stream, cores: dict[int, CoreResult]) -> str:
         return {image.input: "the input stream", image.output: "the output stream"}.get(end, "not connected")
     if other not in cores:
         return f"core {other}, unprogrammed"
-    return f"core {other}, at rest" if _at_rest(image, other, cores[other]) else f"core {other}"
+    return f"core {other}, at rest" if at_rest(image, other, cores[other]) else f"core {other}"

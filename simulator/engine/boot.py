@@ -9,11 +9,15 @@ from simulator.engine.state import (
     CORE,
     HOST,
     NEVER,
+    NO_HOME,
     OFF_CHIP,
+    TALLY,
     TIMES,
+    TRACK,
     TYPICAL_PACE,
     UNPROGRAMMED,
     WRITE,
+    Array,
     Core,
     Machine,
 )
@@ -34,6 +38,9 @@ from simulator.pins import PinChange
 from simulator.rom import Rom
 
 WRITES_AT_ONCE = 1 << 12
+TALLIES_PER_CORE = (
+    3 * RAM_WORDS + 1
+)  # a word's time may be on its own core, an executor and that one's memory
 
 
 def boot(
@@ -43,6 +50,7 @@ def boot(
     rom: Rom | None,
     seed: int | None,
     output_room: int,
+    profile: bool,
 ) -> Machine:
     names = sorted(image.nodes)
     indices: dict[int | None, int] = {None: OFF_CHIP, **{name: index for index, name in enumerate(names)}}
@@ -59,9 +67,11 @@ def boot(
         if stream and stream.node in indices:
             cores[field][indices[stream.node]] = PORTS[stream.port] ^ NO_PORTS
     pads, changes = wire_pins(image, cores, pins)
+    host = np.zeros(1, HOST)
+    host["tallied"] = profiled = len(names) if profile else 0
     return Machine(
         cores,
-        host=np.zeros(1, HOST),
+        host=host,
         plans=np.zeros(MASK + 1, np.int64),
         turns=np.full(2 << len(names).bit_length(), NEVER, np.int64),
         input=np.array(words, np.int64) & MASK,
@@ -70,7 +80,22 @@ def boot(
         pads=pads,
         changes=changes,
         writes=np.zeros(WRITES_AT_ONCE, WRITE),
+        tracks=_tracks(profiled),
+        tallies=_tallies(profiled),
+        first_tallies=np.zeros(profiled * RAM_WORDS, np.int64),
     )
+
+
+def _tracks(cores: int) -> Array:
+    tracks = np.zeros(cores, TRACK)
+    tracks["home"] = tracks["heard_home"] = NO_HOME
+    return tracks
+
+
+def _tallies(cores: int) -> Array:
+    tallies = np.zeros(cores * TALLIES_PER_CORE, TALLY)
+    tallies["core"][:cores], tallies["home"][:cores] = range(cores), NO_HOME
+    return tallies
 
 
 def _load(core: Core, node: Node, chance: random.Random | None) -> None:

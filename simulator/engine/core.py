@@ -226,8 +226,8 @@ def compute(core: Core, action: int, slot: int, code: int) -> int:
 
 
 @inline
-def run_core(core: Core, plans: Array) -> None:
-    code, pause = core.code, core.steps + QUANTUM
+def run_core(core: Core, plans: Array, quantum: int) -> None:
+    code, pause = core.code, core.steps + quantum
     while True:
         while code > FETCH:
             code = act(core, code, pause)

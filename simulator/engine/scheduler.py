@@ -14,7 +14,7 @@ changes to pins are made between the turns, in time order.
 
 from pathlib import Path
 
-from simulator.engine.core import INSTRUCTION, resume, run_core, skip_delay
+from simulator.engine.core import INSTRUCTION, QUANTUM, resume, run_core, skip_delay
 from simulator.engine.pads import drive_from_inside, drive_from_outside, is_woken, rouse, settle, show_levels
 from simulator.engine.state import (
     FIRST_PORT,
@@ -27,6 +27,7 @@ from simulator.engine.state import (
     Machine,
     Status,
 )
+from simulator.engine.tally import charge, hand_over
 from simulator.isa import IO, NO_PORTS, WAKE_PIN
 from simulator.jit import cached, inline
 
@@ -108,6 +109,8 @@ def serve_at_once(machine: Machine, index: int) -> None:
     if partner != NO_CORE and cores[partner].ports == ports:
         other = cores[partner]
         word, now = core.t if core.writing else other.t, max(core.clock, other.clock)
+        if len(machine.tracks):
+            hand_over(machine, index, partner)
         resume(other, machine.plans, word, now, other.port_ps)
         make_ready(cores, machine.host[0], partner)
     elif partner != NO_CORE or (core.writing and core.neighbours[port] == UNPROGRAMMED):
@@ -184,6 +187,8 @@ def use_ports(machine: Machine, index: int) -> int:
                 core.status = Status.TWO_WRITERS.value
                 return -1
             word = core.t if core.writing else cores[partner].t
+            if len(machine.tracks):
+                hand_over(machine, index, partner)
             resume(cores[partner], machine.plans, word, core.clock, core.port_ps)
             make_ready(cores, machine.host[0], partner)
         elif partner != NO_CORE:  # it ran ahead, and has in truth still to arrive
@@ -234,8 +239,12 @@ def advance(machine: Machine, horizon: int, reach: int) -> None:
         core = cores[index]
         host.first_ready = core.next_ready
         while core.status == Status.READY and core.clock < horizon:
-            run_core(core, machine.plans)
+            run_core(core, machine.plans, 1 if len(machine.tracks) else QUANTUM)
+            if len(machine.tracks):
+                charge(machine, index)
             if core.status == Status.ASKING:
                 serve_at_once(machine, index)
             elif core.status == Status.READY:
                 skip_delay(core, reach)
+    for index in range(len(machine.tracks)):
+        charge(machine, index)

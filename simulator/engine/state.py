@@ -10,7 +10,7 @@ from simulator.isa import NO_PORTS, PORTS, RAM_WORDS, RING
 # Ports are numbered in the order of PORTS. Port n is bit FIRST_PORT >> n of a set of ports.
 FIRST_PORT = PORTS["right"] ^ NO_PORTS
 OFF_CHIP, UNPROGRAMMED = -1, -2  # in place of a neighbour's index
-NO_CORE = NO_PAD = -1
+NO_CORE = NO_PAD = NO_HOME = -1
 NEVER = 2**62
 
 # Clocks count ticks. A core's `pace` is how many it takes for each picosecond of typical time.
@@ -70,10 +70,19 @@ CORE = np.dtype(
     ],
     align=True,
 )
-HOST = _record("first_ready", "read", "written", "changed", "logged")
+HOST = _record("first_ready", "read", "written", "changed", "logged", "tallied")
 PAD = _record("io", "held", "outside", "levels")  # `held` are the pins that the outside drives, to `outside`
 CHANGE = _record("clock", "pad", "pin", "held", "high")  # made from outside; `pin` is its bit
 WRITE = _record("clock", "core", "old", "new")  # to `io`
+
+# What a profile needs; `tally.py` explains homes and kinds of wait. Times are in ticks.
+TRACK = _record(
+    *("home", "tally"),  # of the word that a core is in
+    *("ran", "slept"),  # what has been charged so far
+    *("kind", "offered"),  # of its latest access: the kind of wait, and the home of the word that it writes
+    *("heard", "heard_home"),  # the latest word from a neighbour
+)
+TALLY = np.dtype([*_record("core", "home", "next", "running").descr, ("waiting", np.int64, 32)], align=True)
 
 Core: TypeAlias = Any  # one CORE record; under Numba its fields are attributes
 Array: TypeAlias = Any
@@ -90,3 +99,6 @@ class Machine(NamedTuple):
     pads: Array  # of PAD
     changes: Array  # of CHANGE, in time order; the last is at NEVER
     writes: Array  # of WRITE
+    tracks: Array  # a TRACK for each core; this and the next two are empty unless the run is profiled
+    tallies: Array  # of TALLY, one for each word and core that runs it
+    first_tallies: Array  # by home: the start of its list of tallies, which 0 ends

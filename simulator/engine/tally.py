@@ -1,0 +1,75 @@
+"""Keeps a profile: for each word that a core has run, the time spent running it and waiting in it.
+
+A profiled core pauses after every word, so all the time between two calls of `charge` belongs to one
+word, and the loop that runs opcodes needs no bookkeeping.
+
+A word is known by its home: `index of a core * RAM_WORDS + address`. One that arrives through a port
+has no address here, so its home travels with it. That is the cell that the sender has just read with
+`@+`; or, if the sender is passing on what it was last sent, that word's home; or else the home of
+the code that sends it.
+"""
+
+from simulator.engine.core import INSTRUCTION
+from simulator.engine.state import NO_HOME, Core, Machine, Status
+from simulator.isa import NO_PORTS, PORT_BIT, RAM_WORDS, ROM_BIT
+from simulator.jit import inline
+
+
+@inline
+def wait_kind(address: int, writing: int) -> int:
+    """Numbers the ways to wait: by the set of ports, and by reading or writing."""
+    return ((address ^ NO_PORTS) >> 4 & 15) * 2 + writing
+
+
+@inline
+def find_tally(machine: Machine, index: int, home: int) -> int:
+    """The first tallies are one for each core. They take what has no home, or finds no room."""
+    if home == NO_HOME:
+        return index
+    at, host = machine.first_tallies[home], machine.host[0]
+    while at and machine.tallies[at].core != index:
+        at = machine.tallies[at].next
+    if at:
+        return at
+    at = host.tallied
+    if at == len(machine.tallies):
+        return index
+    tally = machine.tallies[at]
+    tally.core, tally.home, tally.next = index, home, machine.first_tallies[home]
+    machine.first_tallies[home], host.tallied = at, at + 1
+    return at
+
+
+@inline
+def home_of_top(core: Core, track: Core, index: int) -> int:
+    cell = core.a - 1 & RAM_WORDS - 1
+    if not core.a & (PORT_BIT | ROM_BIT) and core.ram[cell] == core.t:
+        return index * RAM_WORDS + cell
+    return track.heard_home if track.heard_home != NO_HOME and track.heard == core.t else track.home
+
+
+@inline
+def charge(machine: Machine, index: int) -> None:
+    """Gives a core's time since the last call to the word that it is in."""
+    core, track = machine.cores[index], machine.tracks[index]
+    if not core.origin & PORT_BIT:
+        track.home = NO_HOME if core.origin & ROM_BIT else index * RAM_WORDS + (core.origin & RAM_WORDS - 1)
+    track.tally = find_tally(machine, index, track.home)
+    tally = machine.tallies[track.tally]
+    tally.running += core.clock - core.slept - track.ran
+    tally.waiting[track.kind] += core.slept - track.slept
+    track.ran, track.slept = core.clock - core.slept, core.slept
+    if core.status == Status.ASKING:
+        track.kind, track.offered = wait_kind(core.address, core.writing), home_of_top(core, track, index)
+        if core.access == INSTRUCTION:
+            track.home = NO_HOME  # unless a neighbour brings one
+
+
+@inline
+def hand_over(machine: Machine, one: int, other: int) -> None:
+    """Tells the reader where a word is from, just before it passes between two cores."""
+    writer, reader = (one, other) if machine.cores[one].writing else (other, one)
+    track = machine.tracks[reader]
+    track.heard, track.heard_home = machine.cores[writer].t, machine.tracks[writer].offered
+    if machine.cores[reader].access == INSTRUCTION:
+        track.home = track.heard_home

@@ -1,0 +1,103 @@
+"""Sums the tallies of a profiled run by core and by source line."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from simulator.engine.state import NO_HOME, TICKS_PER_NS, Array, Machine, ticks
+from simulator.image import Image, Stream
+from simulator.isa import NO_PORTS, RAM_WORDS, WAKE_PIN, port_names
+from simulator.profile import CoreProfile, LineProfile, Profile, Waiting
+from simulator.result import Result
+from simulator.source_map import SourceLine
+from simulator.stall import at_rest
+
+Place = tuple[str, SourceLine | None]
+
+
+@dataclass(slots=True)
+class _Sum:
+    """In ticks, so that it is exact."""
+
+    running: int = 0
+    waiting: Counter[tuple[str, bool]] = field(default_factory=Counter)
+    cores: set[int] = field(default_factory=set)
+
+    def add(self, name: int, running: int, waiting: Counter[tuple[str, bool]]) -> None:
+        self.running += running
+        self.waiting += waiting
+        self.cores.add(name)
+
+    def times(self) -> tuple[float, float]:
+        return self.running / TICKS_PER_NS, self.waiting.total() / TICKS_PER_NS
+
+    def waits(self) -> list[Waiting]:
+        return [
+            Waiting(on, writing, time / TICKS_PER_NS) for (on, writing), time in self.waiting.most_common()
+        ]
+
+
+def read_profile(machine: Machine, image: Image, result: Result) -> Profile:
+    names, end = list(result.nodes), ticks(result.end_ns)
+    cores = {name: _Sum() for name in names}
+    lines: defaultdict[Place, _Sum] = defaultdict(_Sum)
+    for tally in _with_last_sleeps(machine, image, result):
+        name, running = names[tally["core"]], int(tally["running"])
+        waiting: Counter[tuple[str, bool]] = Counter()
+        for kind in np.flatnonzero(tally["waiting"]).tolist():
+            waiting[_whom(image, name, kind), bool(kind & 1)] += int(tally["waiting"][kind])
+        if running or waiting:
+            cores[name].add(name, running, waiting)
+            lines[_place(image, names, name, int(tally["home"]))].add(name, running, waiting)
+    return Profile(
+        {name: _core_profile(image, name, total, end) for name, total in cores.items()},
+        [
+            LineProfile(*place, sorted(total.cores), *total.times(), total.waits())
+            for place, total in sorted(lines.items(), key=lambda item: (-item[1].running, item[0][0]))
+        ],
+    )
+
+
+def _core_profile(image: Image, name: int, total: _Sum, end: int) -> CoreProfile:
+    role = image.source[name].role if name in image.source else ""
+    done = max(end - total.running - total.waiting.total(), 0)
+    return CoreProfile(role, *total.times(), done / TICKS_PER_NS, total.waits())
+
+
+def _with_last_sleeps(machine: Machine, image: Image, result: Result) -> Array:
+    """The tallies. A sleep that never ends is a wait too, unless it is at a rest or nothing could end it."""
+    tallies, end = machine.tallies[: machine.host[0]["tallied"]].copy(), ticks(result.end_ns)
+    for (name, core), track in zip(result.nodes.items(), machine.tracks, strict=True):
+        rests = image.nodes[name].rest is not None and at_rest(image, name, core)
+        if core.wait and not rests and _whom(image, name, int(track["kind"])):
+            tallies["waiting"][track["tally"], track["kind"]] += max(end - track["ran"] - track["slept"], 0)
+    return tallies
+
+
+def _whom(image: Image, name: int, kind: int) -> str:
+    """All who could end a wait of this kind; see `tally.wait_kind`."""
+    ports, writing = port_names(kind >> 1 << 4 ^ NO_PORTS), bool(kind & 1)
+    return " or ".join(filter(None, (_far_end(image, Stream(name, port), writing) for port in ports)))
+
+
+def _far_end(image: Image, end: Stream, writing: bool) -> str:
+    chip = image.chip
+    if (other := chip.neighbour(end.node, end.port)) in image.nodes:
+        return f"core {other}"
+    if end == image.input and not writing:  # the host never makes a writer wait
+        return "the input stream"
+    wakes = end.port == chip.wake_port(end.node) and writing == chip.role(end.node).analog
+    return f"pin {WAKE_PIN}" if wakes and end not in (image.input, image.output) else ""
+
+
+def _place(image: Image, names: list[int], runner: int, home: int) -> Place:
+    """A word without a source line goes under the role of the core that runs it, or else its address."""
+    holder, address = names[home // RAM_WORDS], home % RAM_WORDS
+    if home != NO_HOME and holder in image.source and (line := image.source[holder].line(address)):
+        return f"{line.file}:{line.number}", line
+    if runner in image.source:
+        return f"({image.source[runner].role})", None
+    if home == NO_HOME:
+        return f"(core {runner}, not in RAM)", None
+    return f"(core {holder} word {address:#04x})", None
