@@ -27,7 +27,8 @@ from chlorophyll.verify.state import State
 from chlorophyll.verify.terms import Form, Word
 from simulator.isa import WORD_BITS, port_names
 
-MOST_ALONE = 3  # unknown branches in a row that the IR may take alone
+MOST_ALONE = 24  # branches in a row that the IR may take alone
+FORK = 8  # what one of those counts as, if it may go either way
 CELLS_A_STEP = 8  # that a relation handles for one step of the budget
 
 Transfer = tuple[Stop, str, Word]
@@ -113,14 +114,15 @@ class CoreCheck:
             if run.step.do not in (Do.BRANCH, Do.COUNT):
                 raise
             ways = _ways(run.conditions()[0])
-            if len(ways) > 1 and not alone:
+            alone -= FORK if len(ways) > 1 else 1
+            if alone < 0:
                 raise
             arrivals = []
             try:
                 for jumps in ways:
                     (onward := run.clone()).decide(jumps)
-                    arrivals += self._follow(onward, transfers, state, alone - (len(ways) > 1))
-            except (Unproved, RecursionError):
+                    arrivals += self._follow(onward, transfers, state, alone)
+            except Unproved:
                 raise failure from None
             return arrivals
 

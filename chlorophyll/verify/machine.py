@@ -13,7 +13,7 @@ from functools import cache
 from typing import Protocol
 
 from chlorophyll.verify.outcome import Broken, Budget, Unproved
-from chlorophyll.verify.terms import Terms, Word
+from chlorophyll.verify.terms import Terms, Word, low_bits
 from simulator import isa
 from simulator.image import Node
 from simulator.isa import B_MASK, DATA_DEPTH, EXTENDED, MASK, PORT_BIT, RETURN_DEPTH, ROM_BIT, Opcode
@@ -209,9 +209,10 @@ class Machine:
 
     def _access(self, opcode: Opcode) -> Stop | None:
         address, writes = (self.p, self.a, self.b, self.a)[opcode & 3], opcode >= Opcode.STORE_P
+        address = address & B_MASK if isinstance(address, int) else low_bits(address, B_MASK)
         if isinstance(address, int):
             if address & PORT_BIT:
-                self.address = address & B_MASK
+                self.address = address
                 return Stop.WRITE if writes else Stop.READ
             if address & ROM_BIT:
                 raise Unproved(f"the word at {self.origin:#x} uses an address in ROM")
@@ -229,7 +230,8 @@ class Machine:
         if register == 0:
             self.p = isa.increment(self.p)
         elif register == 1:  # an unknown address has been shown to be below 64, so it does not wrap
-            self.a = isa.increment(self.a) if isinstance(self.a, int) else self.terms.add(self.a, 1)
+            low = low_bits(self.a, B_MASK)
+            self.a = self.terms.add(self.a, isa.increment(low) - low & MASK if isinstance(low, int) else 1)
         self.slot, self.settled = self.slot + 1, False
 
     def _compute(self, opcode: Opcode) -> None:

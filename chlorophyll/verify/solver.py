@@ -2,17 +2,19 @@
 
 import random
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from operator import and_, xor
 from typing import Any
 
 from chlorophyll.verify.outcome import Budget
 from chlorophyll.verify.terms import Form, Term, Word
 from simulator.isa import MASK, WORD_BITS, signed
+from simulator.meaning import multiply_step
 
 SAMPLES = 6
+FEW_STEPS = 3  # of `+*`; any more stay uninterpreted
 RESOURCE_LIMIT = 300_000  # for each query, in Z3's own units of work
-QUERY_STEPS = 10_000  # what a query takes from the budget
+QUERY_STEPS, PART_STEPS = 5000, 30  # what a query, and each term given to Z3, take from the budget
 
 Unknown = Callable[[Term, list[Any]], Any]  # the value of an uninterpreted term, given its arguments' values
 
@@ -33,6 +35,11 @@ def _apply(x: Term, value: Callable[[Word], Any], unknown: Unknown) -> Any:
         return reduce(xor, (reduce(and_, map(value, terms), mask) for terms, mask in x.args[1]), x.args[0])
     if x.form is Form.SHR and isinstance(x.args[1], int):
         return signed(value(x.args[0])) >> x.args[1] & MASK
+    if x.form in (Form.STEP_T, Form.STEP_A) and x.args[3] <= FEW_STEPS:
+        s, t, a = map(value, x.args[:3])
+        for _ in range(x.args[3]):
+            t, a = multiply_step(s, t, a)
+        return t if x.form is Form.STEP_T else a
     return unknown(x, [] if x.form in (Form.SYMBOL, Form.TABLE) else [value(arg) for arg in x.args])
 
 
@@ -46,13 +53,10 @@ class Solver:
 
     def fingerprint(self, x: Word) -> tuple[int, ...]:
         """Its values on some random assignments."""
-        return tuple(
-            evaluate(x, known, lambda term, args, sample=sample: self._draw(term, args or [sample]))  # type: ignore[misc]
-            for sample, known in enumerate(self._samples)
-        )
+        return tuple(evaluate(x, known, partial(self._draw, i)) for i, known in enumerate(self._samples))
 
-    def _draw(self, term: Term, args: list[int]) -> int:
-        key = term if term.form in (Form.SYMBOL, Form.TABLE) else term.form, *args
+    def _draw(self, sample: int, term: Term, args: list[int]) -> int:
+        key = (term.form, *args) if args else (term, sample)
         return self._drawn.setdefault(key, self._random.getrandbits(WORD_BITS))
 
     def equal(self, x: Word, y: Word) -> bool:
@@ -64,10 +68,10 @@ class Solver:
         return self._answers[x, y]
 
     def _prove(self, x: Word, y: Word) -> bool:
+        """Parts of x that equal parts of y are replaced first, smallest first, so each query is small."""
         import z3  # most builds never come here
 
-        self.budget.spend(QUERY_STEPS)
-        context = z3.Context()  # of its own, so that earlier queries cannot sway the work counted
+        context = z3.Context()  # of its own, so that earlier proofs cannot sway the work counted
         word = z3.BitVecSort(WORD_BITS, context)
 
         def unknown(term: Term, args: list[Any]) -> Any:
@@ -75,8 +79,23 @@ class Solver:
                 return z3.Const(term.serial, word)
             return z3.Function(term.form.name, *[word] * (len(args) + 1))(*args)
 
+        def same(one: Any, other: Any) -> bool:
+            if z3.is_true(claim := z3.simplify(one == other)):
+                return True
+            self.budget.spend(QUERY_STEPS)
+            solver = z3.SimpleSolver(ctx=context)
+            solver.set(rlimit=RESOURCE_LIMIT)
+            solver.add(z3.Not(claim))
+            return bool(solver.check() == z3.unsat)
+
         known: dict[Term, Any] = {}
-        solver = z3.SimpleSolver(ctx=context)
-        solver.set(rlimit=RESOURCE_LIMIT)
-        solver.add(evaluate(x, known, unknown) != evaluate(y, known, unknown))
-        return bool(solver.check() == z3.unsat)
+        parts: dict[Term, int] = {}
+        goal = evaluate(y, known, unknown)
+        twins = {self.fingerprint(part): expression for part, expression in known.items()}
+        evaluate(x, parts, lambda *_: 0)
+        self.budget.spend(PART_STEPS * (len(known) + len(parts)))
+        for part in [part for part in parts if part not in known and part is not x]:
+            twin, expression = twins.get(self.fingerprint(part)), evaluate(part, known, unknown)
+            if twin is not None and same(expression, twin):
+                known[part] = twin
+        return same(evaluate(x, known, unknown), goal)

@@ -33,7 +33,11 @@ class Space:
                 for array, base in bases.items()
             },
         }
-        self.accesses: Sequence[tuple[Array, Word]] = ()  # those of the IR
+        self.expected: dict[Word, tuple[Array, Word]] = {}  # the IR's accesses, by their addresses
+
+    def expect(self, accesses: Sequence[tuple[Array, Word]]) -> None:
+        own = (access for access in accesses if access[0] in self.bases)
+        self.expected = {self.terms.add(index, self.bases[array]): (array, index) for array, index in own}
 
     def clone(self) -> Space:
         twin = copy(self)
@@ -61,14 +65,9 @@ class Space:
     def _element(self, address: Word) -> tuple[Array, Word]:
         if isinstance(address, int) and address in self.owners:
             return self.owners[address], address - self.bases[self.owners[address]]
-        wanted = {
-            self.terms.add(i, self.bases[array]): (array, i)
-            for array, i in self.accesses
-            if array in self.bases
-        }
-        if address in wanted:
-            return wanted[address]
-        for other, element in wanted.items():
+        if address in self.expected:
+            return self.expected[address]
+        for other, element in self.expected.items():
             if self.solver.equal(address, other):
                 return element
         raise Unproved("it uses an address that its program does not")

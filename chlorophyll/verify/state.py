@@ -49,7 +49,7 @@ class State:
 
     def expect(self, accesses: Sequence[tuple[Array, Word]]) -> None:
         for space in self.spaces:
-            space.accesses = accesses
+            space.expect(accesses)
 
     def advance(self) -> Stop:
         """As the machine's, but the traffic with banks is dealt with here."""

@@ -164,14 +164,31 @@ class Terms:
         if isinstance(s, int) and isinstance(t, int) and isinstance(a, int):
             t, a = multiply_steps(s, t, a, count)
             return t & MASK, a & MASK
+        while count and a != 0 and (s, t, a) not in self._stepped and (known := _known_bits(a)):
+            (t, a), count = self._known_step(s, t, a, known), count - 1
+        if not count:
+            return t, a
         t, a, done = self._stepped.get((s, t, a), (t, a, 0))
         count += done
         if a == 0 and count <= WORD_BITS:  # nothing is added, so T just shifts into A
             after = self.shift_right(t, count), self.shift_left(t, WORD_BITS - count)
         else:
             after = self._make(Form.STEP_T, s, t, a, count), self._make(Form.STEP_A, s, t, a, count)
-        self._stepped[s, *after] = t, a, count
+        if not all(isinstance(word, int) for word in after):
+            self._stepped[s, *after] = t, a, count
         return after
+
+    def _known_step(self, s: Word, t: Word, a: Word, known: int) -> tuple[Word, Word]:
+        """One step where the low bits of A are known, so that T does not depend on the rest of A."""
+        low, left = offset_of(a) & (1 << known) - 1, known - 1
+        if not low & 1 and isinstance(t, int) and isinstance(a, int):
+            return self.steps(0, t, a, 1)
+        high = self.shift_right(self._make(Form.STEP_A, s, t, a, 1), left)
+        if not low & 1 or s == 0:
+            t = self.shift_right(t, 1)
+        elif t != s:
+            t = self.shift_right(s, 1) if t == 0 else self._make(Form.STEP_T, s, t, 1, 1)
+        return t, self.add(low >> 1, high, 1 << left)
 
     def table(self, words: Sequence[int], size: int) -> Term:
         """An array that starts with these words, followed by zeros."""
@@ -192,6 +209,16 @@ class Terms:
 def offset_of(x: Word) -> int:
     """The constant among the summands of x."""
     return _summands(x)[0]
+
+
+def low_bits(x: Word, mask: int) -> Word:
+    """x & mask if that is a constant, and else x. The mask is some number of low bits."""
+    return offset_of(x) & mask if _known_bits(x) >= mask.bit_length() else x
+
+
+def _known_bits(x: Word) -> int:
+    """How many of its low bits are those of its offset."""
+    return min(((factor & -factor).bit_length() - 1 for _, factor in _summands(x)[1]), default=WORD_BITS)
 
 
 def _summands(x: Word) -> tuple[int, tuple[tuple[Term, int], ...]]:

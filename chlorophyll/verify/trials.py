@@ -8,11 +8,12 @@ from chlorophyll.ir import PIN_KINDS, WORD, Kind, Program
 from chlorophyll.ir.interpreter import interpret
 from chlorophyll.source import CompileError
 from simulator.image import Image
-from simulator.result import RunFault
+from simulator.result import Result, RunFault
 
-INPUT_WORDS = 1200
+INPUT_WORDS = 12, 200, 1500  # short inputs come first, to make a counterexample easy to read
 PROGRAM_STEPS = 300_000  # an input is cut where the program would take more
 CHIP_STEPS = 20_000_000
+OPCODES_A_STEP = 1000  # more than any core needs for one op of the word-level program
 SHOWN_WORDS = 24
 _EDGES = (0, 1, -1, 2, 255, 256, 65535, WORD.low, WORD.high)
 
@@ -27,11 +28,14 @@ class Trial:
     output: list[int]
 
 
-def try_image(program: Program, image: Image) -> int:
-    """Returns the number of runs that ended with some output, all of it right. Raises Refuted."""
+def try_image(program: Program, mapped: Program, image: Image) -> int:
+    """Returns the number of runs that ended with some output, all of it right. Raises Refuted.
+
+    `program` is as it was written, and `mapped` is its word-level form.
+    """
     if any(op.kind in PIN_KINDS for op in program.walk()):
         return 0  # the interpreter has no pins
-    return sum(run_trial(image, trial, seed) for seed, trial in enumerate(make_trials(program)))
+    return sum(_run(mapped, image, trial, seed) for seed, trial in enumerate(make_trials(program)))
 
 
 def make_trials(program: Program) -> Iterator[Trial]:
@@ -55,13 +59,13 @@ def _inputs(chance: random.Random) -> Iterator[list[int]]:
         lambda: chance.randint(WORD.low, WORD.high),
         lambda: chance.choice(_EDGES),
     ]
-    for kind in kinds:
-        yield [kind() for _ in range(INPUT_WORDS)]
-        yield [chance.randint(2, 70), *(kind() for _ in range(chance.randrange(INPUT_WORDS // 4)))]
+    for length in INPUT_WORDS:
+        for kind in kinds:
+            first = [chance.randint(2, max(9, length // 8))] if chance.random() < 0.5 else []
+            yield [*first, *(kind() for _ in range(chance.randint(length // 2, length)))]
 
 
-def run_trial(image: Image, trial: Trial, seed: int) -> bool:
-    """A run that passes the limit on steps shows nothing, unless its output is already wrong."""
+def _run(mapped: Program, image: Image, trial: Trial, seed: int) -> bool:
     from simulator.run import simulate  # loads Numba
 
     try:
@@ -69,10 +73,22 @@ def run_trial(image: Image, trial: Trial, seed: int) -> bool:
     except RunFault as error:
         output, fault = error.result.output, error.message
         if error.result.opcodes > CHIP_STEPS and output == trial.output[: len(output)]:
-            return False
+            if not _spins(mapped, trial, error.result):
+                return False
+            fault = "a core never stops"
     if fault or output != trial.output:
         raise Refuted(f"on the input {_show(trial.words)}, {fault or difference(output, trial.output)}")
     return bool(output)
+
+
+def _spins(mapped: Program, trial: Trial, result: Result) -> bool:
+    """Whether some core has run far longer than all the work of the program could explain."""
+    busiest = max(core.opcodes for core in result.nodes.values())
+    try:
+        interpret(mapped, trial.words, busiest // OPCODES_A_STEP - sum(1 for _ in mapped.walk()))
+    except CompileError:
+        return False
+    return busiest > OPCODES_A_STEP * sum(1 for _ in mapped.walk())
 
 
 def difference(output: Sequence[int], meant: Sequence[int]) -> str:

@@ -52,7 +52,7 @@ def validate(program: Program, mapping: Mapping, image: Image) -> Verdict:
     if not verdict.doubts:
         return verdict
     try:
-        return Verdict(verdict.claims, try_image(program, image))
+        return Verdict(verdict.claims, try_image(program, mapping.program or program, image))
     except Refuted as fault:
         suspect = verdict.doubts[0]
         message = (
