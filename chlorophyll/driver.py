@@ -24,6 +24,7 @@ from simulator.image import Image
 
 # The sizes that unrolling may grow a program to, in words for each core of the chip.
 UNROLLING = {"time": (4, 9, 18), "energy": (5, 18)}
+MOST_CORES_FILLED = 1000  # by unrolling, which must stay within the limit on operations
 TO_WORDS = [
     *STEPS,
     Step("lower", lambda program: simplify(lower_to_words(program))),
@@ -71,19 +72,15 @@ def build(program: Program, options: Options, watch: Watcher = _ignore) -> Build
 
 def schedules(options: Options) -> list[Schedule]:
     """The forms of a program that are worth offering to the mapper, the smallest first."""
-    smallest, cores = Schedule(options.goal), len(options.chip.nodes)
+    smallest, cores = Schedule(options.goal), min(len(options.chip.nodes), MOST_CORES_FILLED)
     if options.goal == "cores":
         return [smallest]
     smallest = replace(smallest, reassociate=True)
-    lean = replace(smallest, tabulate=True, reuse=True)
+    lean = replace(smallest, tabulate=True, fuse=True, reuse=True)
     room = cores if options.goal == "time" else 0  # copies side by side save no energy
     compact = replace(lean, banks=8, specialise_ops=120, replicate_words=3 * room // 2)
-    sizes = UNROLLING[options.goal]
-    return [
-        smallest,
-        compact,
-        *(replace(lean, unroll_words=n * cores, replicate_words=4 * room) for n in sizes),
-    ]
+    large = replace(lean, replicate_words=4 * room)
+    return [smallest, compact, *(replace(large, unroll_words=n * cores) for n in UNROLLING[options.goal])]
 
 
 def variants(program: Program, schedules: Sequence[Schedule], watch: Watcher = _ignore) -> list[Program]:

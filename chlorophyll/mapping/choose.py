@@ -15,6 +15,7 @@ from chlorophyll.source import CompileError
 from simulator.chip import Chip
 
 FEWEST_STREAMED = 2  # an executor, and a core that feeds it
+MOST_OPS_A_CORE = 256  # its slots; measuring a program that is larger still would take long
 
 
 def map_program(variants: Sequence[Program], chip: Chip, goal: str, polish: Polish | None) -> Mapping:
@@ -23,6 +24,7 @@ def map_program(variants: Sequence[Program], chip: Chip, goal: str, polish: Poli
     if not any(op.kind in (Kind.IN, Kind.OUT, *PIN_KINDS) for op in smallest.walk()):
         return Mapping("spread", {})
     flat = [program for program in variants if not any(op.kind is Kind.CALL for op in program.main.walk())]
+    flat = [program for program in flat if count_ops(program) <= MOST_OPS_A_CORE * len(chip.nodes)]
     if any(binds(op) or place_of(op) for op in smallest.walk()):
         return _map_annotated(smallest, flat, chip, goal, polish)
     try:

@@ -45,6 +45,13 @@ def test_refused(name):
     assert len(str(caught.value)) < 1000
 
 
+def test_wide_arithmetic_is_counted_in_words(monkeypatch):
+    monkeypatch.setattr("chlorophyll.opt.words.lower.MOST_OPS", 1000)
+    text = f"void main() {{ long a = in(), b = in(); {'a = a * b / (b | 1); b += a;' * 30} out(a); }}"
+    with pytest.raises(CompileError, match="limit of 1,000 operations on words"):
+        build(parse_program(text), Options())
+
+
 def test_a_tree_of_calls_to_an_empty_function_is_not_inlined_whole():
     text = (
         "void f0() {}"

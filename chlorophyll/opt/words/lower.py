@@ -17,6 +17,9 @@ from chlorophyll.opt.words.logic import cheapen_logic
 from chlorophyll.opt.words.memory import Memory
 from chlorophyll.opt.words.values import Values
 from chlorophyll.opt.words.word import BITS, Condition, Outcome, Word, operands
+from chlorophyll.source import CompileError
+
+MOST_OPS = 200_000  # one wide product or quotient makes dozens, and later stages would take minutes
 
 
 @deep_stack()
@@ -38,6 +41,7 @@ class _Lowering:
         self.words, self.demand = self.values.words, self.values.demand
         self.arithmetic, self.memory = Arithmetic(self.values), Memory(self.values, program.arrays())
         self.calls: dict[str, list[Op]] = {name: [] for name in ("", *program.functions)}
+        self.size = 0
         self.results: dict[str, list[Layout]] = {}
         for op in program.walk():
             if op.kind is Kind.CALL:
@@ -87,7 +91,12 @@ class _Lowering:
         self.arithmetic.divisions = outer.new_child()
         for op in block.ops:
             self.words.span = op.span
+            before = len(self.words.ops)
             self.op(op, loop)
+            self.size += len(self.words.ops) - before
+            if self.size > MOST_OPS:
+                message = f"the program passes the limit of {MOST_OPS:,} operations on words here"
+                raise CompileError(message, op.span, "loops and functions take less room than repeated code")
         self.arithmetic.divisions = outer
 
     def op(self, op: Op, loop: Op | None) -> None:
