@@ -9,10 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from simulator.engine.boot import boot
+from simulator.engine.boot import boot, open_ledger
 from simulator.engine.readout import describe_fault, read_result
 from simulator.engine.scheduler import advance
-from simulator.engine.state import NEVER, TIMES, Array, Machine, Status, ticks
+from simulator.engine.state import NEVER, TIMES, Array, Ledger, Machine, Status, ticks
 from simulator.engine.totals import read_profile
 from simulator.image import Image
 from simulator.isa import signed
@@ -42,24 +42,27 @@ def simulate(
     own speed, between half and twice the typical one. Without `max_steps`, the limit is MAX_STEPS
     unless `until_ns` already bounds the run. With `profile`, the result says where the time went.
     """
-    machine = boot(image, words, pins, rom, seed, output_room=LONGEST_STRETCH + 1, profile=profile)
+    machine = boot(image, words, pins, rom, seed, output_room=LONGEST_STRETCH + 1)
+    ledger = open_ledger(len(image.nodes)) if profile else None
     until = NEVER if until_ns is None else ticks(until_ns)
     if max_steps is None:
         max_steps = MAX_STEPS if until_ns is None else NEVER
-    sent, writes = _run(machine, image, until, max_steps)
+    sent, writes = _run(machine, ledger, image, until, max_steps)
     last = min(_fault_clocks(machine.cores, until).min(initial=NEVER), until - 1)
     output, clocks = sent[:, sent[1] <= last]
     signed_output: Array = signed(output)
     writes = writes[writes["clock"] <= last]
     result = read_result(machine, image, signed_output.tolist(), int(clocks.max(initial=0)), writes, until)
-    if profile:
-        result = replace(result, profile=read_profile(machine, image, result))
+    if ledger:
+        result = replace(result, profile=read_profile(ledger, image, result))
     if fault := _find_fault(machine, image, result, until, max_steps, len(writes)):
         raise RunFault(fault, result)
     return result
 
 
-def _run(machine: Machine, image: Image, until: int, max_steps: int) -> tuple[Array, Array]:
+def _run(
+    machine: Machine, ledger: Ledger | None, image: Image, until: int, max_steps: int
+) -> tuple[Array, Array]:
     """The output words above the clocks at which they were offered, and the writes that changed pins."""
     cores, host = machine.cores, machine.host[0]
     sent, writes = [np.zeros((2, 0), np.int64)], [machine.writes[:0]]
@@ -72,7 +75,7 @@ def _run(machine: Machine, image: Image, until: int, max_steps: int) -> tuple[Ar
             break
         # Stretches shrink near the step limit, so that a run passes it only a little.
         reach = min(now + max((max_steps - steps) // len(cores), SHORTEST_STRETCH) * fastest, until)
-        advance(machine, min(now + LONGEST_STRETCH * fastest, reach), reach)
+        advance(machine, ledger, min(now + LONGEST_STRETCH * fastest, reach), reach)
         if count := int(host["written"]):
             sent.append(np.stack([machine.output[:count], machine.output_clocks[:count]]))
         if host["logged"]:

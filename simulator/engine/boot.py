@@ -17,8 +17,8 @@ from simulator.engine.state import (
     TYPICAL_PACE,
     UNPROGRAMMED,
     WRITE,
-    Array,
     Core,
+    Ledger,
     Machine,
 )
 from simulator.engine.wiring import wire_pins
@@ -38,9 +38,7 @@ from simulator.pins import PinChange
 from simulator.rom import Rom
 
 WRITES_AT_ONCE = 1 << 12
-TALLIES_PER_CORE = (
-    3 * RAM_WORDS + 1
-)  # a word's time may be on its own core, an executor and that one's memory
+TALLIES_PER_CORE = 3 * RAM_WORDS + 1  # a word may run on its own core, an executor and that one's memory
 
 
 def boot(
@@ -50,7 +48,6 @@ def boot(
     rom: Rom | None,
     seed: int | None,
     output_room: int,
-    profile: bool,
 ) -> Machine:
     names = sorted(image.nodes)
     indices: dict[int | None, int] = {None: OFF_CHIP, **{name: index for index, name in enumerate(names)}}
@@ -67,11 +64,9 @@ def boot(
         if stream and stream.node in indices:
             cores[field][indices[stream.node]] = PORTS[stream.port] ^ NO_PORTS
     pads, changes = wire_pins(image, cores, pins)
-    host = np.zeros(1, HOST)
-    host["tallied"] = profiled = len(names) if profile else 0
     return Machine(
         cores,
-        host=host,
+        host=np.zeros(1, HOST),
         plans=np.zeros(MASK + 1, np.int64),
         turns=np.full(2 << len(names).bit_length(), NEVER, np.int64),
         input=np.array(words, np.int64) & MASK,
@@ -80,22 +75,14 @@ def boot(
         pads=pads,
         changes=changes,
         writes=np.zeros(WRITES_AT_ONCE, WRITE),
-        tracks=_tracks(profiled),
-        tallies=_tallies(profiled),
-        first_tallies=np.zeros(profiled * RAM_WORDS, np.int64),
     )
 
 
-def _tracks(cores: int) -> Array:
-    tracks = np.zeros(cores, TRACK)
+def open_ledger(cores: int) -> Ledger:
+    tracks, tallies = np.zeros(cores, TRACK), np.zeros(cores * TALLIES_PER_CORE, TALLY)
     tracks["home"] = tracks["heard_home"] = NO_HOME
-    return tracks
-
-
-def _tallies(cores: int) -> Array:
-    tallies = np.zeros(cores * TALLIES_PER_CORE, TALLY)
     tallies["core"][:cores], tallies["home"][:cores] = range(cores), NO_HOME
-    return tallies
+    return Ledger(tracks, tallies, np.array([cores], np.int64), np.zeros(cores * RAM_WORDS, np.int64))
 
 
 def _load(core: Core, node: Node, chance: random.Random | None) -> None:

@@ -24,6 +24,7 @@ from simulator.engine.state import (
     UNPROGRAMMED,
     Array,
     Core,
+    Ledger,
     Machine,
     Status,
 )
@@ -97,7 +98,7 @@ def use_stream(machine: Machine, core: Core) -> int:
 
 
 @inline
-def serve_at_once(machine: Machine, index: int) -> None:
+def serve_at_once(machine: Machine, ledger: Ledger | None, index: int) -> None:
     """Serves a new access if order cannot matter, or else gives it a turn."""
     cores, core = machine.cores, machine.cores[index]
     ports = core.ports = core.address ^ NO_PORTS
@@ -109,8 +110,8 @@ def serve_at_once(machine: Machine, index: int) -> None:
     if partner != NO_CORE and cores[partner].ports == ports:
         other = cores[partner]
         word, now = core.t if core.writing else other.t, max(core.clock, other.clock)
-        if len(machine.tracks):
-            hand_over(machine, index, partner)
+        if ledger is not None:
+            hand_over(ledger, cores, index, partner)
         resume(other, machine.plans, word, now, other.port_ps)
         make_ready(cores, machine.host[0], partner)
     elif partner != NO_CORE or (core.writing and core.neighbours[port] == UNPROGRAMMED):
@@ -167,7 +168,7 @@ def use_pin(machine: Machine, core: Core) -> int:
 
 
 @inline
-def use_ports(machine: Machine, index: int) -> int:
+def use_ports(machine: Machine, ledger: Ledger | None, index: int) -> int:
     """The word that passes, or -1 if the core falls asleep or faults instead."""
     cores, core = machine.cores, machine.cores[index]
     if core.ports & ~ALL_PORTS or not core.ports:
@@ -187,8 +188,8 @@ def use_ports(machine: Machine, index: int) -> int:
                 core.status = Status.TWO_WRITERS.value
                 return -1
             word = core.t if core.writing else cores[partner].t
-            if len(machine.tracks):
-                hand_over(machine, index, partner)
+            if ledger is not None:
+                hand_over(ledger, cores, index, partner)
             resume(cores[partner], machine.plans, word, core.clock, core.port_ps)
             make_ready(cores, machine.host[0], partner)
         elif partner != NO_CORE:  # it ran ahead, and has in truth still to arrive
@@ -198,17 +199,17 @@ def use_ports(machine: Machine, index: int) -> int:
 
 
 @inline
-def serve_next_turn(machine: Machine) -> None:
+def serve_next_turn(machine: Machine, ledger: Ledger | None) -> None:
     index = take_turn(machine.turns)
     core = machine.cores[index]
-    word = use_io(machine, index) if core.address == IO else use_ports(machine, index)
+    word = use_io(machine, index) if core.address == IO else use_ports(machine, ledger, index)
     if word >= 0:
         resume(core, machine.plans, word, core.clock, core.io_ps if core.address == IO else core.port_ps)
         make_ready(machine.cores, machine.host[0], index)
 
 
 @inline
-def serve_in_order(machine: Machine, horizon: int) -> bool:
+def serve_in_order(machine: Machine, ledger: Ledger | None, horizon: int) -> bool:
     """Does the next pin change or turn. False if none is due before `horizon`, or if the log is full."""
     host = machine.host[0]
     change = machine.changes[host.changed].clock
@@ -217,34 +218,36 @@ def serve_in_order(machine: Machine, horizon: int) -> bool:
     if change <= machine.turns[1]:
         follow_pad(machine, drive_from_outside(machine), change)
     else:
-        serve_next_turn(machine)
+        serve_next_turn(machine, ledger)
     return True
 
 
 @cached(*SOURCES)
-def advance(machine: Machine, horizon: int, reach: int) -> None:
+def advance(machine: Machine, ledger: Ledger | None, horizon: int, reach: int) -> None:
     """Runs until every core is asleep, has faulted, or has a clock that has reached `horizon`.
 
     It returns sooner if the log of writes is full. A core in a delay loop may go on to `reach`.
+    Numba compiles it apart for a `ledger` of None, and drops the tests of that, so only a profile pays.
     """
     cores, host = machine.cores, machine.host[0]
     host.first_ready, host.written, host.logged = NO_CORE, 0, 0
     for index in range(len(cores)):
         if cores[index].status == Status.READY:
             make_ready(cores, host, index)
-    while host.first_ready != NO_CORE or serve_in_order(machine, horizon):
+    while host.first_ready != NO_CORE or serve_in_order(machine, ledger, horizon):
         if host.first_ready == NO_CORE:
             continue
         index = host.first_ready
         core = cores[index]
         host.first_ready = core.next_ready
         while core.status == Status.READY and core.clock < horizon:
-            run_core(core, machine.plans, 1 if len(machine.tracks) else QUANTUM)
-            if len(machine.tracks):
-                charge(machine, index)
+            run_core(core, machine.plans, QUANTUM if ledger is None else 1)
+            if ledger is not None:
+                charge(ledger, cores, index)
             if core.status == Status.ASKING:
-                serve_at_once(machine, index)
+                serve_at_once(machine, ledger, index)
             elif core.status == Status.READY:
                 skip_delay(core, reach)
-    for index in range(len(machine.tracks)):
-        charge(machine, index)
+    if ledger is not None:
+        for index in range(len(cores)):
+            charge(ledger, cores, index)

@@ -70,7 +70,7 @@ CORE = np.dtype(
     ],
     align=True,
 )
-HOST = _record("first_ready", "read", "written", "changed", "logged", "tallied")
+HOST = _record("first_ready", "read", "written", "changed", "logged")
 PAD = _record("io", "held", "outside", "levels")  # `held` are the pins that the outside drives, to `outside`
 CHANGE = _record("clock", "pad", "pin", "held", "high")  # made from outside; `pin` is its bit
 WRITE = _record("clock", "core", "old", "new")  # to `io`
@@ -99,6 +99,12 @@ class Machine(NamedTuple):
     pads: Array  # of PAD
     changes: Array  # of CHANGE, in time order; the last is at NEVER
     writes: Array  # of WRITE
-    tracks: Array  # a TRACK for each core; this and the next two are empty unless the run is profiled
+
+
+class Ledger(NamedTuple):
+    """What a profiled run has besides."""
+
+    tracks: Array  # a TRACK for each core
     tallies: Array  # of TALLY, one for each word and core that runs it
+    tallied: Array  # of one number: how many tallies are in use
     first_tallies: Array  # by home: the start of its list of tallies, which 0 ends

@@ -10,7 +10,7 @@ the code that sends it.
 """
 
 from simulator.engine.core import INSTRUCTION
-from simulator.engine.state import NO_HOME, Core, Machine, Status
+from simulator.engine.state import NO_HOME, Array, Core, Ledger, Status
 from simulator.isa import NO_PORTS, PORT_BIT, RAM_WORDS, ROM_BIT
 from simulator.jit import inline
 
@@ -22,21 +22,21 @@ def wait_kind(address: int, writing: int) -> int:
 
 
 @inline
-def find_tally(machine: Machine, index: int, home: int) -> int:
+def find_tally(ledger: Ledger, index: int, home: int) -> int:
     """The first tallies are one for each core. They take what has no home, or finds no room."""
     if home == NO_HOME:
         return index
-    at, host = machine.first_tallies[home], machine.host[0]
-    while at and machine.tallies[at].core != index:
-        at = machine.tallies[at].next
+    at = ledger.first_tallies[home]
+    while at and ledger.tallies[at].core != index:
+        at = ledger.tallies[at].next
     if at:
         return at
-    at = host.tallied
-    if at == len(machine.tallies):
+    at = ledger.tallied[0]
+    if at == len(ledger.tallies):
         return index
-    tally = machine.tallies[at]
-    tally.core, tally.home, tally.next = index, home, machine.first_tallies[home]
-    machine.first_tallies[home], host.tallied = at, at + 1
+    tally = ledger.tallies[at]
+    tally.core, tally.home, tally.next = index, home, ledger.first_tallies[home]
+    ledger.first_tallies[home], ledger.tallied[0] = at, at + 1
     return at
 
 
@@ -49,13 +49,13 @@ def home_of_top(core: Core, track: Core, index: int) -> int:
 
 
 @inline
-def charge(machine: Machine, index: int) -> None:
+def charge(ledger: Ledger, cores: Array, index: int) -> None:
     """Gives a core's time since the last call to the word that it is in."""
-    core, track = machine.cores[index], machine.tracks[index]
+    core, track = cores[index], ledger.tracks[index]
     if not core.origin & PORT_BIT:
         track.home = NO_HOME if core.origin & ROM_BIT else index * RAM_WORDS + (core.origin & RAM_WORDS - 1)
-    track.tally = find_tally(machine, index, track.home)
-    tally = machine.tallies[track.tally]
+    track.tally = find_tally(ledger, index, track.home)
+    tally = ledger.tallies[track.tally]
     tally.running += core.clock - core.slept - track.ran
     tally.waiting[track.kind] += core.slept - track.slept
     track.ran, track.slept = core.clock - core.slept, core.slept
@@ -66,10 +66,10 @@ def charge(machine: Machine, index: int) -> None:
 
 
 @inline
-def hand_over(machine: Machine, one: int, other: int) -> None:
+def hand_over(ledger: Ledger, cores: Array, one: int, other: int) -> None:
     """Tells the reader where a word is from, just before it passes between two cores."""
-    writer, reader = (one, other) if machine.cores[one].writing else (other, one)
-    track = machine.tracks[reader]
-    track.heard, track.heard_home = machine.cores[writer].t, machine.tracks[writer].offered
-    if machine.cores[reader].access == INSTRUCTION:
+    writer, reader = (one, other) if cores[one].writing else (other, one)
+    track = ledger.tracks[reader]
+    track.heard, track.heard_home = cores[writer].t, ledger.tracks[writer].offered
+    if cores[reader].access == INSTRUCTION:
         track.home = track.heard_home

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from simulator.engine.state import NO_HOME, TICKS_PER_NS, Array, Machine, ticks
+from simulator.engine.state import NO_HOME, TICKS_PER_NS, Array, Ledger, ticks
 from simulator.image import Image, Stream
 from simulator.isa import NO_PORTS, RAM_WORDS, WAKE_PIN, port_names
 from simulator.profile import CoreProfile, LineProfile, Profile, Waiting
@@ -38,11 +38,11 @@ class _Sum:
         ]
 
 
-def read_profile(machine: Machine, image: Image, result: Result) -> Profile:
+def read_profile(ledger: Ledger, image: Image, result: Result) -> Profile:
     names, end = list(result.nodes), ticks(result.end_ns)
     cores = {name: _Sum() for name in names}
     lines: defaultdict[Place, _Sum] = defaultdict(_Sum)
-    for tally in _with_last_sleeps(machine, image, result):
+    for tally in _with_last_sleeps(ledger, image, result):
         name, running = names[tally["core"]], int(tally["running"])
         waiting: Counter[tuple[str, bool]] = Counter()
         for kind in np.flatnonzero(tally["waiting"]).tolist():
@@ -65,10 +65,10 @@ def _core_profile(image: Image, name: int, total: _Sum, end: int) -> CoreProfile
     return CoreProfile(role, *total.times(), done / TICKS_PER_NS, total.waits())
 
 
-def _with_last_sleeps(machine: Machine, image: Image, result: Result) -> Array:
+def _with_last_sleeps(ledger: Ledger, image: Image, result: Result) -> Array:
     """The tallies. A sleep that never ends is a wait too, unless it is at a rest or nothing could end it."""
-    tallies, end = machine.tallies[: machine.host[0]["tallied"]].copy(), ticks(result.end_ns)
-    for (name, core), track in zip(result.nodes.items(), machine.tracks, strict=True):
+    tallies, end = ledger.tallies[: ledger.tallied[0]].copy(), ticks(result.end_ns)
+    for (name, core), track in zip(result.nodes.items(), ledger.tracks, strict=True):
         rests = image.nodes[name].rest is not None and at_rest(image, name, core)
         if core.wait and not rests and _whom(image, name, int(track["kind"])):
             tallies["waiting"][track["tally"], track["kind"]] += max(end - track["ran"] - track["slept"], 0)
