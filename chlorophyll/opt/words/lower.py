@@ -93,7 +93,7 @@ class _Lowering:
             self.words.span = op.span
             before = len(self.words.ops)
             self.op(op, loop)
-            self.size += len(self.words.ops) - before
+            self.size += 0 if op.blocks else sum(1 for new in self.words.ops[before:] for _ in new.walk())
             if self.size > MOST_OPS:
                 message = f"the program passes the limit of {MOST_OPS:,} operations on words here"
                 raise CompileError(message, op.span, "loops and functions take less room than repeated code")
