@@ -76,7 +76,7 @@ def schedules(options: Options) -> list[Schedule]:
     if options.goal == "cores":
         return [smallest]
     smallest = replace(smallest, reassociate=True)
-    lean = replace(smallest, tabulate=True, reuse=True)
+    lean = replace(smallest, tabulate=True, fuse=True, reuse=True)
     room = cores if options.goal == "time" else 0  # copies side by side save no energy
     compact = replace(lean, banks=8, specialise_ops=120, replicate_words=3 * room // 2)
     large = replace(lean, replicate_words=4 * room)

@@ -8,6 +8,7 @@ from chlorophyll.opt.banks import bank_arrays
 from chlorophyll.opt.count import count_loops
 from chlorophyll.opt.dead_code import remove_dead_code
 from chlorophyll.opt.faults import report_faults
+from chlorophyll.opt.fuse import fuse_loops
 from chlorophyll.opt.hoist import hoist
 from chlorophyll.opt.induction import reduce_strength
 from chlorophyll.opt.inline import inline
@@ -98,6 +99,14 @@ def when(change: Pass, clean_up: Pass) -> Callable[[Program, int], Program]:
     return _within(lambda program, _: change(program), clean_up)
 
 
+def _fuse(program: Program) -> Program:
+    for _ in range(ROUNDS):
+        if (fused := fuse_loops(program)) is program:
+            break
+        program = tidy(fused)
+    return program
+
+
 def _narrow(program: Program) -> Program:
     return _count(_to_values(tidy(program, analyse(program))))
 
@@ -119,6 +128,7 @@ STEPS = [
     Step("split", _split),
     Step("faults", _settle_faults),
     Step("resets", remove_resets),
+    Step("fuse", when(_fuse, remove_dead_code), "fuse"),
     Step("reuse", when(reuse_elements, _to_values), "reuse"),
     Step("induction", lambda program: remove_dead_code(tidy(reduce_strength(hoist(program))))),
     Step("replicate", _within(replicate, tidy), "replicate_words"),

@@ -13,13 +13,13 @@ from dataclasses import replace
 from chlorophyll.ir import UNSIGNED_WORD, Array, Block, Kind, Op, Operand, Program, Test
 from chlorophyll.opt.loops import is_plain, turns_of
 from chlorophyll.opt.needs import is_fixed
-from chlorophyll.opt.recurrences import LATENCIES, OP_NS, find_components, flows_in, is_recurrent
-from chlorophyll.opt.rewriter import Rewriter
+from chlorophyll.opt.recurrences import LATENCIES, OP_NS, Signal, find_components, flows_in, is_recurrent
+from chlorophyll.opt.rewriter import Rewriter, exits_of
 from chlorophyll.opt.unroll_plan import words_of
 
 MOST_COPIES = 8
 INNER_TURNS = 8  # where only the input can tell
-SLOW_NS = 200.0  # quicker ops keep up with the streams well enough
+SLOW_NS = 100.0  # quicker ops keep up with the streams well enough
 COPY_WORDS = 30  # for control and messages
 LARGEST_CLONE = 64
 _ORDERED = (Kind.IN, Kind.OUT, Kind.STORE, Kind.RESET)
@@ -32,14 +32,13 @@ def replicate(program: Program, words: int) -> Program:
 
 
 def _best_loop(block: Block, words: int) -> tuple[Op, int] | None:
-    """The innermost loop that gains, on the way to where most time goes, and its number of copies."""
-    slowest = max((op for op in block.ops if op.blocks), key=_ns, default=None)
-    if slowest is None:
-        return None
-    if found := _best_loop(max(slowest.blocks, key=_block_ns), words):
-        return found
-    copies = _copies(slowest, words) if slowest.kind is not Kind.IF and is_plain(slowest) else 1
-    return (slowest, copies) if copies > 1 else None
+    """Of the loops round the place where most time goes, the one with most copies, and their number."""
+    found = []
+    while slowest := max((op for op in block.ops if op.blocks), key=_ns, default=None):
+        if slowest.kind is not Kind.IF and is_plain(slowest) and (copies := _copies(slowest, words)) > 1:
+            found.append((slowest, copies))
+        block = max(slowest.blocks, key=_block_ns)
+    return max(reversed(found), key=lambda pair: pair[1], default=None)
 
 
 def _ns(op: Op) -> float:
@@ -60,10 +59,8 @@ def _copies(loop: Op, words: int) -> int:
     slow = [op for op in _units(body) if _ns(op) >= SLOW_NS]
     if not slow:
         return 1
-    flows = list(flows_in(body))
-    components = find_components(body, flows)
-    recurrent = {flow.output for flow in flows if is_recurrent(flow, components)}
-    serial = [op for op in _units(body) if not recurrent.isdisjoint(op.results) or _is_tied(op, clones)]
+    awaited = _awaited(body)
+    serial = [op for op in _units(body) if not awaited.isdisjoint(op.results) or _is_tied(op, clones)]
     gain = max(map(_ns, slow)) / sum(map(_ns, serial), OP_NS)
     size = COPY_WORDS + sum(map(words_of, body.walk())) + sum(array.size for array in clones)
     copies = int(min(MOST_COPIES, gain, 1 + words / size))
@@ -71,6 +68,17 @@ def _copies(loop: Op, words: int) -> int:
         return copies
     even = max(n for n in range(1, max(copies, 1) + 1) if turns_of(loop) % n == 0)
     return even if 2 * even > copies else min(copies, turns_of(loop))
+
+
+def _awaited(body: Block) -> set[Signal]:
+    """What the next turn has to wait for: recurrences, and the tests for leaving."""
+    flows = list(flows_in(body))
+    components = find_components(body, flows)
+    tested: set[Signal] = {exit.args[0] for exit in exits_of(body)}
+    for flow in reversed(flows):
+        if flow.output in tested:
+            tested.update(flow.inputs)
+    return tested | {flow.output for flow in flows if is_recurrent(flow, components)}
 
 
 def _units(block: Block) -> list[Op]:

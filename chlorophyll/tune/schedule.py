@@ -13,6 +13,7 @@ class Schedule:
     inline_ops: int = 6000  # inlining may grow it to this many ops; beyond that some calls remain
     reassociate: bool = False  # reorder sums and the like, to shorten recurrences
     tabulate: bool = False  # replace loops that work a bit at a time with tables
+    fuse: bool = False  # join a loop that fills an array with the loop that reads it
     reuse: bool = False  # keep array elements in values from one turn to the next
     banks: int = 0  # the most that an array is cut into, so that copies of a hot loop can run side by side
     bank_lines: bool = False  # cut large arrays into lines of banks, so that accesses overlap

@@ -13,6 +13,7 @@ from tools.fuzzing.programs import random_input
 EVERYTHING = {
     "reassociate": True,
     "tabulate": True,
+    "fuse": True,
     "reuse": True,
     "banks": 4,
     "specialise_ops": 200,

@@ -206,13 +206,36 @@ def _slow_turns(r):
           for (int round = 0; round < 2; round++) {{
             table[in() & 3] = sum;
             int turns = {r.choice(["12", "13", "3", "in() & 15"])};
-            for (int i = 0; i < turns; i++) {{ 
+            for (int i = 0; i < turns; i++) {{
               int x = in(), y = in();
               {extra} {work} sum += x;
               out(x + i);
             }}
           }}
           out(sum + table[sum & 3]);
+        }}"""
+
+
+def _stages(r):
+    def element(name):
+        return f"{name}[{r.choice(['i + 1'] * 14 + ['i', 'i + 2', '12 - i', '2 * i', '3'])}]"
+
+    stages = [
+        f"{element('a')} = in();",
+        f"{element('b')} = {element('a')} + {r.choice([element('a'), element('b'), 'sum', 'in()'])};",
+        f"{r.choice(['sum +=', element('a') + ' ^='])} {element('b')} * {r.choice(['i', element('a')])};",
+        f"out({element('b')} + {r.choice(['i', 'sum', element('a')])});",
+    ]
+    loops = [f"for (int i = 0; i < turns; i++) {stage}" for stage in stages if r.random() < 0.85]
+    return f"""
+        {r.choice(TYPES)} a[26], b[26];
+        void main() {{
+          int sum = 0;
+          for (int round = 0; round < 3; round++) {{
+            int turns = {r.choice(["12", "12", "in() & 7", "in() % 13"])};
+            {" ".join(loops)}
+            out(sum);
+          }}
         }}"""
 
 
@@ -223,5 +246,6 @@ FAMILIES = {  # by the step that each is meant to set off
     "banks": _nests,
     "reuse": _windows,
     "rings": _rings,
+    "fuse": _stages,
     "replicate": _slow_turns,
 }

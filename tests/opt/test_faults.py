@@ -42,7 +42,7 @@ def test_a_certain_fault_is_the_error_that_a_run_gives(body, line, unroll_words)
         "if (in()) out(get(100)); out(1);",
         "for (int n = in(); n > 0; n--) out(share(n, 0));",
         "while (in()) positive(0);",
-        "while (1) out(in()); out(get(-1));",
+        "int on = 1; while (on) out(in()); out(get(-1));",
         "for (int i = 0; i < 4; i++) if (i > 0) out(share(in(), i));",
         "for (int i = 0; i <= 100; i++) { if (!in()) break; out(get(i)); }",
         "for (int i = 0; i < 20; i++) out(in() ? rotate(1, i) : i);",

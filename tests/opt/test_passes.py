@@ -22,7 +22,7 @@ SMALL = [5, 3, 0, 7, 1, 2, 6, 4] * 30
         ("int x = in(), y = in(); out(x ? y * y : y * y + 1);", "add if mul"),
         ("int x = in(), s = 0; for (int i = 0; i < x; i++) s += i * x; out(x);", ""),
         ("int k = 3; while (1) { out(k * in()); k = k > 2 ? 3 : in(); }", "loop mul"),
-        ("while (1) out(1 + in()); out(in() * in());", "add loop"),
+        ("int on = 1; while (on) out(1 + in()); out(in() * in());", "add loop"),
         ("do { if (in()) break; out(1); } while (0);", "if"),
         ("int a[4] = {1, 2, 3}; a[3] = in(); out(a[0] + a[1] + a[3]);", "add"),
         ("int a[200]; while (1) a[in() & 127] += in();", "loop"),

@@ -22,7 +22,7 @@ def test_a_result_lies_in_its_range(kind):
         xs, ys, type = sample(dice, dice.choice(types)), sample(dice, dice.choice(types)), dice.choice(types)
         if kind in (Kind.SHL, Kind.SHR):
             ys = [y % 18 for y in ys]
-        arity = 1 if kind in (Kind.COPY, Kind.NOT) else 2
+        arity = 1 if kind in (Kind.COPY, Kind.AT, Kind.NOT) else 2
         range_ = intervals.EXACT[kind](*map(intervals.spanning, (xs, ys)[:arity])).wrap(type)
         for args in ((x, y)[:arity] for x in xs for y in ys if y or kind not in (Kind.DIV, Kind.REM)):
             assert range_.holds(type.wrap(meaning.EXACT[kind](*args))), args
