@@ -33,7 +33,7 @@ class _Annotation:
 class _Conflict:
     def __init__(self) -> None:
         self.solver = z3.SolverFor("QF_FD")
-        self.solver.set("rlimit", RESOURCE_LIMIT)
+        self.solver.set(rlimit=RESOURCE_LIMIT, ctrl_c=False)
         self.switches: dict[_Annotation, z3.BoolRef] = {}
 
     def holds(self, says: str, span: Span) -> z3.BoolRef:

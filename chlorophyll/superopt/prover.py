@@ -51,6 +51,7 @@ class Prover:
         # In a shared context, the work spent and the model found would depend on earlier questions.
         context = z3.Context(rlimit=self._resource_limit)
         solver = z3.SolverFor("QF_FD", ctx=context)  # straight to SAT, and the quickest to start
+        solver.set(ctrl_c=False)  # or an interrupt would pass for a failed proof, and be cached
         solver.add(difference.translate(context))
         answer = solver.check()
         if answer != z3.sat:
