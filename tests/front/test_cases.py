@@ -6,7 +6,8 @@ from chlorophyll.front import read_program
 from chlorophyll.ir.checker import check
 from chlorophyll.ir.interpreter import interpret
 from tests.front.cases import CASES
-from tests.front.running import needs_gcc, run, run_with_gcc
+from tests.front.running import needs_gcc, run
+from tools.fuzzing.gcc import run_with_gcc
 
 PROGRAMS = Path(__file__).parents[2] / "programs"
 
@@ -18,8 +19,8 @@ def test_case(case):
 
 @needs_gcc
 @pytest.mark.parametrize("case", [case for case in CASES if case.portable], ids=str)
-def test_gcc_agrees(case, tmp_path):
-    assert run_with_gcc(case.path.read_text(), case.words, tmp_path) == case.output
+def test_gcc_agrees(case):
+    assert run_with_gcc(case.path.read_text(), case.words) == case.output
 
 
 @pytest.mark.parametrize("path", sorted(PROGRAMS.glob("*.cl")), ids=lambda path: path.stem)

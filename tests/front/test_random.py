@@ -6,7 +6,8 @@ from itertools import count
 import pytest
 
 from chlorophyll.front import structure
-from tests.front.running import needs_gcc, run, run_with_gcc
+from tests.front.running import needs_gcc, run
+from tools.fuzzing.gcc import run_with_gcc
 
 TYPES = ("int8_t", "uint8_t", "int16_t", "uint16_t", "int32_t", "uint32_t", "bool")
 
@@ -50,7 +51,7 @@ class Flow:
 
 @needs_gcc
 @pytest.mark.parametrize(("seed", "deep"), [(0, structure._DEEP), (1, structure._DEEP), (2, 0)])
-def test_control_flow(seed, deep, tmp_path, monkeypatch):
+def test_control_flow(seed, deep, monkeypatch):
     monkeypatch.setattr(structure, "_DEEP", deep)  # at 0, every sequence is treated as a very long one
     flow = Flow(seed)
     text = "int coin(void) { return in() & 1; }\n"
@@ -59,7 +60,7 @@ def test_control_flow(seed, deep, tmp_path, monkeypatch):
     )
     text += "void main() { for (;;) {" + "".join(f"out(f{i}());" for i in range(60)) + "} }"
     words = [flow.random.randrange(6) for _ in range(3000)]
-    assert run(text, words) == run_with_gcc(text, words, tmp_path)
+    assert run(text, words) == run_with_gcc(text, words)
 
 
 def expression(rng, depth):
@@ -78,7 +79,7 @@ def expression(rng, depth):
 
 
 @needs_gcc
-def test_expressions(tmp_path):
+def test_expressions():
     rng = random.Random(0)
     lines = [f"{type} v{i} = (int32_t)in() * 54321;" for i, type in enumerate(TYPES)]
     for _ in range(300):
@@ -87,4 +88,4 @@ def test_expressions(tmp_path):
     text = "void put(uint32_t x) { out(x >> 16); out(x & 0xffff); }\n"
     text += "void main() { for (;;) {" + "\n".join(lines) + "} }"
     words = [rng.randint(-131072, 131071) for _ in range(5 * len(TYPES))]
-    assert run(text, words) == run_with_gcc(text, words, tmp_path)
+    assert run(text, words) == run_with_gcc(text, words)
