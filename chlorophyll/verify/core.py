@@ -29,6 +29,7 @@ from simulator.isa import WORD_BITS, port_names
 
 MOST_ALONE = 24  # branches in a row that the IR may take alone
 FORK = 8  # what one of those counts as, if it may go either way
+MOST_STOPS = 600  # jumps and branches that the words may take alone in one stretch
 CELLS_A_STEP = 8  # that a relation handles for one step of the budget
 
 Transfer = tuple[Stop, str, Word]
@@ -74,6 +75,8 @@ class CoreCheck:
                 self._arrive(*arrival)
 
     def _arrive(self, run: Run, state: State) -> None:
+        if state.traffic:
+            raise Unproved("it branches in the middle of an access to its memory")
         key = run.at, state.position
         point = self._points.get(key)
         registers = point.registers if point else run.live()
@@ -132,19 +135,24 @@ class CoreCheck:
             port = step.op.port or self.surroundings.streams.get(step.op.kind, "")
             if step.results:
                 transfers.append((Stop.READ, port, word := self.flat.terms.symbol()))
-                run.finish(word)
+                run.receive(word)
             else:
                 transfers.append((Stop.WRITE, port, run.args[0]))
                 run.finish()
         return transfers
 
     def _run_words(self, run: Run, transfers: deque[Transfer], state: State) -> list[tuple[Run, State]]:
-        state.expect(run.accesses)
-        signs, do = run.signs[:], run.step.do
-        while True:
+        # An index may be out of bounds in a part that the run never reaches, as its input has ended.
+        # So an access is allowed only after the receives that come before it.
+        signs, do, accesses = run.signs[:], run.step.do, run.accesses_by_receive()
+        state.forbid_accesses()
+        state.allow(next(accesses))
+        for _ in range(len(transfers) + MOST_STOPS):
             stop = state.advance()
             if stop in (Stop.READ, Stop.WRITE):
                 self._transfer(stop, transfers, state)
+                if stop is Stop.READ:
+                    state.allow(next(accesses))
             elif stop is Stop.FETCH:
                 self._halt(state, is_due=do is Do.END and not transfers)
                 return []
@@ -158,6 +166,7 @@ class CoreCheck:
                 if is_due and not spreads and (condition := self._shared(stop, state, run)):
                     return [_branched(run, state, jumps, condition) for jumps in _ways(condition)]
                 state = self._branch_alone(stop, state)
+        raise Unproved(f"it keeps looping at {state.machine.origin:#x}")
 
     def _transfer(self, stop: Stop, transfers: deque[Transfer], state: State) -> None:
         machine = state.machine

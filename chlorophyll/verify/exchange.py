@@ -33,6 +33,14 @@ class Exchange:
     def faces_out(self, core: Process, op: Op) -> bool:
         return op.kind is Kind.DELAY or (bool(op.port) and op.port not in self.links[core.node])
 
+    def writes_to_ended(self, core: Process) -> bool:
+        """A core that has ended executes its port, and so would take the word for code."""
+        op = core.place.op
+        other = (
+            self.cores.get(self.links[core.node].get(op.port, -1)) if op and op.kind is Kind.SEND else None
+        )
+        return other is not None and other.has_ended
+
     def settle(self) -> None:
         while self.ready:
             core = self.ready.popleft()

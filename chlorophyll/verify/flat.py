@@ -6,9 +6,10 @@ is a register for each element.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from itertools import pairwise
 from typing import NamedTuple
 
 from chlorophyll.ir import Array, Block, Kind, Op, Operand, Program, Test, Value
@@ -191,10 +192,11 @@ class Run:
     at: int
     words: dict[int, Word]
     accesses: list[tuple[Array, Word]] = field(default_factory=list)  # made so far, each with its index
+    receives: list[int] = field(default_factory=list)  # for each, how many accesses came before it
     signs: list[Word] = field(default_factory=list)  # the words whose sign has been spread by a shift
 
     def clone(self) -> Run:
-        return Run(self.flat, self.at, dict(self.words), self.accesses[:], self.signs[:])
+        return Run(self.flat, self.at, dict(self.words), self.accesses[:], self.receives[:], self.signs[:])
 
     @property
     def step(self) -> Step:
@@ -232,6 +234,14 @@ class Run:
     def finish(self, *results: Word) -> None:
         self.words.update(zip(self.step.results, results, strict=True))
         self.at += 1
+
+    def receive(self, word: Word) -> None:
+        self.receives.append(len(self.accesses))
+        self.finish(word)
+
+    def accesses_by_receive(self) -> Iterator[list[tuple[Array, Word]]]:
+        """Those before the first receive, and then those after each."""
+        return (self.accesses[a:b] for a, b in pairwise([0, *self.receives, len(self.accesses)]))
 
     def _access(self, array: Array, contents: Word, index: Word, *stored: Word) -> Word:
         if isinstance(index, int) and index >= array.size:

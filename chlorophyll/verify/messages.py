@@ -37,8 +37,9 @@ class MessageCheck:
         """Returns all that happens, in order."""
         if self._block(main, [], {}):
             for core in self.cores:
-                has_ended = core.place.op is None
-                if not has_ended and not (self._sleeps(core) and self.image.nodes[core.node].rest is None):
+                if not core.has_ended and not (
+                    self._sleeps(core) and self.image.nodes[core.node].rest is None
+                ):
                     raise Unproved(f"node {core.node:03} has work left when the program ends")
         return self.exchange.trace
 
@@ -115,7 +116,8 @@ class MessageCheck:
         traces, ends = zip(
             *(self._arm(op, arm, copies, standing) for arm in range(len(op.blocks))), strict=True
         )
-        exchange.trace, exchange.may_write = [*trace, Event(op, blocks=traces)], may_write
+        trace.append(Event(op, blocks=traces))
+        exchange.trace, exchange.may_write = trace, may_write
         exchange.arrays.update(effects.after)
         for core, copy in copies.items():
             core.leave(copy)
@@ -176,10 +178,12 @@ class MessageCheck:
         """Nothing that follows an endless loop may be seen. Returns whether anything inside it is."""
         is_seen = any(op.kind in VISIBLE for op in loop.walk())
         for core in self.cores:
+            if self.exchange.writes_to_ended(core):
+                raise Unproved(f"node {core.node:03} writes to a core that has halted")
             trap = self._copy(core, loop) if core in members else core.place.own_loop
             ahead = trap.walk() if trap and is_endless(trap) else core.body.walk()
             speaks = any(op.kind is not Kind.RECV and self.exchange.faces_out(core, op) for op in ahead)
-            if not speaks or core.place.op is None or (is_seen and core in members):
+            if not speaks or core.has_ended or (is_seen and core in members):
                 continue
             if not is_seen or not all(self._sleeps(other) for other in self.cores if other not in members):
                 raise Unproved(f"node {core.node:03} may go on past the endless loop at {loop.span}")
@@ -190,9 +194,7 @@ class MessageCheck:
         op = core.place.op
         while op and op.kind in (Kind.LOOP, Kind.REPEAT):
             op = next((inner for inner in op.blocks[0].ops if inner.kind not in ARITHMETIC), None)
-        return core.place.op is None or bool(
-            op and op.kind is Kind.RECV and not self.exchange.faces_out(core, op)
-        )
+        return core.has_ended or bool(op and op.kind is Kind.RECV and not self.exchange.faces_out(core, op))
 
 
 def _is_at(core: Process, op: Op) -> bool:

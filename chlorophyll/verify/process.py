@@ -70,6 +70,10 @@ class Process:
             self.place = outer.next()
 
     @property
+    def has_ended(self) -> bool:
+        return self.place.op is None and self.place.outer is None
+
+    @property
     def is_between_turns(self) -> bool:
         """Whether it is at the top of its own endless loop, and so holds no word from an earlier turn."""
         place = self.place

@@ -68,6 +68,8 @@ def _claim(subject: str, blocks: int, proof: Callable[[], None]) -> Claim:
         proof()
     except Unproved as doubt:
         return Claim(subject, blocks, str(doubt))
+    except LookupError:
+        return Claim(subject, blocks, "the mapping names a value or an op that does not exist")
     except Broken as fault:
         raise Broken(f"{subject}: {fault}") from None
     return Claim(subject, blocks)

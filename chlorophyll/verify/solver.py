@@ -1,7 +1,7 @@
 """Decides whether two terms that differ in form are the same word: by samples, and then by Z3."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import partial, reduce
 from operator import and_, xor
 from typing import Any
@@ -15,17 +15,34 @@ SAMPLES = 6
 FEW_STEPS = 3  # of `+*`; any more stay uninterpreted
 RESOURCE_LIMIT = 300_000  # for each query, in Z3's own units of work
 QUERY_STEPS, PART_STEPS = 5000, 30  # what a query, and each term given to Z3, take from the budget
+_STEPS = Form.STEP_T, Form.STEP_A
 
 Unknown = Callable[[Term, list[Any]], Any]  # the value of an uninterpreted term, given its arguments' values
 
 
 def evaluate(x: Word, known: dict[Term, Any], unknown: Unknown) -> Any:
     """The value of a term, on ints, NumPy arrays or Z3 bit-vectors. `known` collects those of its parts."""
-    if isinstance(x, int):
-        return x
-    if x not in known:
-        known[x] = _apply(x, lambda part: evaluate(part, known, unknown), unknown)
-    return known[x]
+
+    def value(part: Word) -> Any:
+        return part if isinstance(part, int) else known[part]
+
+    for part in _parts(x, known):
+        known[part] = _apply(part, value, unknown)
+    return value(x)
+
+
+def _parts(x: Word, known: Container[Term] = ()) -> list[Term]:
+    """x and the terms within it, each after its own parts. A known term is left out with all inside it."""
+    found: set[Term] = set()
+    waiting: list[Any] = [x]
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, tuple):
+            waiting += item
+        elif isinstance(item, Term) and item not in known and item not in found:
+            found.add(item)
+            waiting += item.args
+    return sorted(found, key=lambda term: term.serial)
 
 
 def _apply(x: Term, value: Callable[[Word], Any], unknown: Unknown) -> Any:
@@ -35,7 +52,7 @@ def _apply(x: Term, value: Callable[[Word], Any], unknown: Unknown) -> Any:
         return reduce(xor, (reduce(and_, map(value, terms), mask) for terms, mask in x.args[1]), x.args[0])
     if x.form is Form.SHR and isinstance(x.args[1], int):
         return signed(value(x.args[0])) >> x.args[1] & MASK
-    if x.form in (Form.STEP_T, Form.STEP_A) and x.args[3] <= FEW_STEPS:
+    if x.form in _STEPS and x.args[3] <= FEW_STEPS:
         s, t, a = map(value, x.args[:3])
         for _ in range(x.args[3]):
             t, a = multiply_step(s, t, a)
@@ -84,16 +101,16 @@ class Solver:
                 return True
             self.budget.spend(QUERY_STEPS)
             solver = z3.SimpleSolver(ctx=context)
-            solver.set(rlimit=RESOURCE_LIMIT)
+            solver.set(rlimit=RESOURCE_LIMIT, ctrl_c=False)
             solver.add(z3.Not(claim))
             return bool(solver.check() == z3.unsat)
 
-        known: dict[Term, Any] = {}
-        parts: dict[Term, int] = {}
+        parts, others = _parts(x), set(_parts(y))
+        # A multiply that both share is costly to Z3, and seldom matters.
+        known = {part: unknown(part, []) for part in parts if part in others and part.form in _STEPS}
         goal = evaluate(y, known, unknown)
         twins = {self.fingerprint(part): expression for part, expression in known.items()}
-        evaluate(x, parts, lambda *_: 0)
-        self.budget.spend(PART_STEPS * (len(known) + len(parts)))
+        self.budget.spend(PART_STEPS * (len(others) + len(parts)))
         for part in [part for part in parts if part not in known and part is not x]:
             twin, expression = twins.get(self.fingerprint(part)), evaluate(part, known, unknown)
             if twin is not None and same(expression, twin):

@@ -35,9 +35,10 @@ class Space:
         }
         self.expected: dict[Word, tuple[Array, Word]] = {}  # the IR's accesses, by their addresses
 
-    def expect(self, accesses: Sequence[tuple[Array, Word]]) -> None:
+    def allow(self, accesses: Sequence[tuple[Array, Word]]) -> None:
         own = (access for access in accesses if access[0] in self.bases)
-        self.expected = {self.terms.add(index, self.bases[array]): (array, index) for array, index in own}
+        more = {self.terms.add(index, self.bases[array]): (array, index) for array, index in own}
+        self.expected = self.expected | more
 
     def clone(self) -> Space:
         twin = copy(self)

@@ -47,9 +47,13 @@ class State:
             space.contents = dict(zip(space.contents, rest, strict=False))
         self.machine.registers = list(rest)
 
-    def expect(self, accesses: Sequence[tuple[Array, Word]]) -> None:
+    def forbid_accesses(self) -> None:
         for space in self.spaces:
-            space.expect(accesses)
+            space.expected = {}
+
+    def allow(self, accesses: Sequence[tuple[Array, Word]]) -> None:
+        for space in self.spaces:
+            space.allow(accesses)
 
     def advance(self) -> Stop:
         """As the machine's, but the traffic with banks is dealt with here."""
