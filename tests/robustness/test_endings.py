@@ -67,7 +67,7 @@ def test_a_folder_in_the_way_changes_nothing(last_build):
 
 
 def test_an_internal_fault_asks_for_a_report(last_build, monkeypatch, capsys):
-    monkeypatch.setattr("chlorophyll.driver.to_words", raiser(KeyError("x")))
+    monkeypatch.setattr("chlorophyll.driver.build", raiser(KeyError("x")))
     assert cli.main(["app.cl", "-DK=2"]) == 70
     first, second = capsys.readouterr().err.splitlines()
     assert first.startswith("internal error at test_endings.py:") and first.endswith("KeyError: 'x'")
@@ -78,7 +78,7 @@ def test_an_internal_fault_asks_for_a_report(last_build, monkeypatch, capsys):
 def test_an_interrupt_that_a_library_wraps_is_no_fault(last_build, monkeypatch, capsys):
     wrapped = SystemError("returned a result with an exception set")
     wrapped.__cause__ = KeyboardInterrupt()
-    monkeypatch.setattr("chlorophyll.driver.to_words", raiser(wrapped))
+    monkeypatch.setattr("chlorophyll.driver.build", raiser(wrapped))
     assert cli.main(["app.cl", "-DK=2"]) == 130
     assert capsys.readouterr().err == ""
 

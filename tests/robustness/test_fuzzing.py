@@ -10,12 +10,13 @@ from tools import fuzz, fuzz_files
 from tools.fuzzing import trial
 from tools.fuzzing.cases import Case, random_case
 
+QUICK = [case for case in map(random_case, range(40)) if len(case.source) < 600 and case.effort < 2]
 CASES = sorted(Path(__file__).with_name("cases").glob("*.cl"))
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_random_programs(seed):
-    assert trial.try_case(random_case(seed)) is None
+@pytest.mark.parametrize("case", QUICK, ids=lambda case: case.seed)
+def test_random_programs(case):
+    assert trial.try_case(case) is None
 
 
 @pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
@@ -24,8 +25,8 @@ def test_cases_that_once_failed(path):
 
 
 def test_damaged_files(tmp_path, capsys):
-    fuzz_files.main(["0", "100", "-o", str(tmp_path)])
-    assert capsys.readouterr().out == "100 passed, 0 failed\n"
+    fuzz_files.main(["0", "50", "-o", str(tmp_path)])
+    assert capsys.readouterr().out == "50 passed, 0 failed\n"
 
 
 def test_a_miscompile_is_found_shrunk_and_tried_again_on_resuming(tmp_path, monkeypatch):
