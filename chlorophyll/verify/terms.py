@@ -164,31 +164,34 @@ class Terms:
         if isinstance(s, int) and isinstance(t, int) and isinstance(a, int):
             t, a = multiply_steps(s, t, a, count)
             return t & MASK, a & MASK
-        while count and a != 0 and (s, t, a) not in self._stepped and (known := _known_bits(a)):
-            (t, a), count = self._known_step(s, t, a, known), count - 1
-        if not count:
-            return t, a
-        t, a, done = self._stepped.get((s, t, a), (t, a, 0))
-        count += done
-        if a == 0 and count <= WORD_BITS:  # nothing is added, so T just shifts into A
-            after = self.shift_right(t, count), self.shift_left(t, WORD_BITS - count)
+        first_t, first_a, done = self._stepped.get((s, t, a), (t, a, 0))
+        if isinstance(first_a, int):
+            # The low bits of the exact product are shifted into A.
+            total = min(done + count, WORD_BITS)
+            for bit in range(done, total):
+                t = self._half_sum(s if first_a >> bit & 1 else 0, t)
+            product = self.add(first_t, s, first_a & (1 << total) - 1)
+            a = self.add(first_a >> total, product, 1 << WORD_BITS - total)
+            goes_on = total < WORD_BITS and not (isinstance(t, int) and isinstance(a, int))
+        elif known := _known_bits(first_a):
+            # T does not depend on the unknown bits of A, and the known ones move down.
+            low, total, goes_on = offset_of(a) & (1 << known) - 1, 1, False
+            high = self.shift_right(self._make(Form.STEP_A, s, t, a, 1), known - 1)
+            t, a = self._half_sum(s if low & 1 else 0, t), self.add(low >> 1, high, 1 << known - 1)
         else:
-            after = self._make(Form.STEP_T, s, t, a, count), self._make(Form.STEP_A, s, t, a, count)
-        if not all(isinstance(word, int) for word in after):
-            self._stepped[s, *after] = t, a, count
-        return after
+            total, goes_on = done + count, True
+            t, a = (self._make(form, s, first_t, first_a, total) for form in (Form.STEP_T, Form.STEP_A))
+        if goes_on:
+            self._stepped[s, t, a] = first_t, first_a, total
+        return self.steps(s, t, a, done + count - total) if total < done + count else (t, a)
 
-    def _known_step(self, s: Word, t: Word, a: Word, known: int) -> tuple[Word, Word]:
-        """One step where the low bits of A are known, so that T does not depend on the rest of A."""
-        low, left = offset_of(a) & (1 << known) - 1, known - 1
-        if not low & 1 and isinstance(t, int) and isinstance(a, int):
-            return self.steps(0, t, a, 1)
-        high = self.shift_right(self._make(Form.STEP_A, s, t, a, 1), left)
-        if not low & 1 or s == 0:
-            t = self.shift_right(t, 1)
-        elif t != s:
-            t = self.shift_right(s, 1) if t == 0 else self._make(Form.STEP_T, s, t, 1, 1)
-        return t, self.add(low >> 1, high, 1 << left)
+    def _half_sum(self, x: Word, y: Word) -> Word:
+        """(x + y) >> 1, where the sum has 19 bits."""
+        if x == 0 or y == 0:
+            return self.shift_right(self.add(x, y), 1)
+        if isinstance(x, int) and isinstance(y, int):
+            return signed(x) + signed(y) >> 1 & MASK
+        return x if x == y else self._make(Form.STEP_T, x, y, 1, 1)
 
     def table(self, words: Sequence[int], size: int) -> Term:
         """An array that starts with these words, followed by zeros."""
