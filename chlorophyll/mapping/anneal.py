@@ -21,12 +21,14 @@ def anneal(
     weights: Reals,
     nets_of: Integers,
     moves: int,
+    warmth: float,
     seed: int,
 ) -> float:
     """Improves `cell_of` in place and returns its cost.
 
     A net costs its weight times the half perimeter of its pieces, a piece `penalty[piece, cell]`, and
     two neighbours `crowding[a, b]`. Rows of `pins` (by net) and `nets_of` (by piece) end at -1.
+    The first temperature is `warmth` times the greatest weight.
     """
     np.random.seed(seed)
     pieces, cells = penalty.shape
@@ -68,7 +70,7 @@ def anneal(
 
     hot, cold = 0.1, 0.1
     for weight in weights:
-        hot = max(hot, 2 * weight)
+        hot = max(hot, warmth * weight)
     reach = float(max(rows, columns))
     for stage in range(STAGES):
         temperature, taken = hot * (cold / hot) ** (stage / (STAGES - 1)), 0

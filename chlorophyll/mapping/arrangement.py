@@ -13,7 +13,7 @@ from chlorophyll.mapping.script import Script
 from simulator.chip import Chip
 from simulator.isa import RAM_WORDS
 
-SMALL_PROGRAM = 20_000  # units times steps; below this a program needs less than the full work
+WORK_PER_MOVE = 20_000  # a small program gets one move a unit for this much work, which is plenty
 
 
 class Arrangement:
@@ -24,20 +24,25 @@ class Arrangement:
         self.ground = Ground(self._allowed(), self._partners(), np.full(len(self.nodes), room))
         self.cost = 0.0
 
-    def improve(self, aims: Aims, work: float, seed: int = 0) -> int:
+    def improve(self, aims: Aims, work: float, seed: int) -> int:
         """`work` and the result count steps of the script."""
-        moves = int(min(work / len(self.script.steps), work * len(self.graph.units) / SMALL_PROGRAM))
+        moves = int(min(work / len(self.script.steps), work * len(self.graph.units) / WORK_PER_MOVE))
         cells = np.tile(self._cells(), (4, 1))
         rearrange(self.script, self.sheet, self.ground, aims._replace(moves=moves), cells, seed)
         self.placement = replace(self.placement, node_of=[self.nodes[cell] for cell in cells[0]])
-        self.cost = rearrange(self.script, self.sheet, self.ground, aims._replace(moves=0), cells, seed)
+        self.judge(aims)
         return moves * len(self.script.steps)
+
+    def judge(self, aims: Aims) -> None:
+        """Brings the cost and the sheet up to date."""
+        cells = np.tile(self._cells(), (4, 1))
+        self.cost = rearrange(self.script, self.sheet, self.ground, aims._replace(moves=0), cells, 0)
 
     def consider(self, placement: Placement, aims: Aims) -> None:
         """Takes the placement if the forecast prefers it."""
-        self.improve(aims, 0)
+        self.judge(aims)
         old, cost, self.placement = self.placement, self.cost, placement
-        self.improve(aims, 0)
+        self.judge(aims)
         if self.cost > cost:
             self.placement = old
 
@@ -77,10 +82,9 @@ class Arrangement:
         units, cells = self.graph.units, self._cells()
         allowed = np.ones((len(units), len(self.nodes)), np.bool_)
         banks = [self.cells[node] for chain in self.placement.chains.values() for node in chain]
-        allowed[:, banks + [cell for unit, cell in zip(units, cells, strict=True) if unit.site.timed]] = False
-        self.sheet.cores["blocked"][
-            banks + [c for unit, c in zip(units, cells, strict=True) if unit.site.private]
-        ] = 1
+        sites = [(unit.site, cell) for unit, cell in zip(units, cells, strict=True)]
+        allowed[:, banks + [cell for site, cell in sites if site.timed]] = False
+        self.sheet.cores["blocked"][banks + [cell for site, cell in sites if site.private]] = 1
         for index, unit in enumerate(units):
             if unit.memory or unit.site.numbered:
                 allowed[index] = False

@@ -5,18 +5,30 @@ from collections.abc import Hashable
 from chlorophyll.f18a import CoreCode, compile_core
 from chlorophyll.f18a.core import Polish
 from chlorophyll.ir import Block, Operand, Value
+from chlorophyll.opt.rewriter import count_ops
+from simulator.isa import RAM_WORDS
+
+NEAR_MISS_WORDS = 4  # over a core's size, that the superoptimizer may well save
 
 
 class Assembler:
-    def __init__(self, goal: str) -> None:
-        self.goal = "size" if goal == "cores" else "time"
+    def __init__(self, goal: str, polish: Polish | None) -> None:
+        self.goal, self.polish = "size" if goal == "cores" else "time", polish
         self.ops = 0  # compiled so far, as a measure of work
         self.known: dict[Hashable, CoreCode] = {}
 
-    def compile(self, body: Block, halt_port: str, polish: Polish | None = None) -> CoreCode:
+    def size(self, body: Block, halt_port: str) -> int:
+        """If this many words fit a core, so will the finished code."""
+        words = len(self._compile(body, halt_port, None).ram)
+        return len(self.finish(body, halt_port).ram) if 0 < words - RAM_WORDS <= NEAR_MISS_WORDS else words
+
+    def finish(self, body: Block, halt_port: str) -> CoreCode:
+        return self._compile(body, halt_port, self.polish)
+
+    def _compile(self, body: Block, halt_port: str, polish: Polish | None) -> CoreCode:
         key = _shape(body, {}), halt_port, polish
         if key not in self.known:
-            self.ops += sum(1 for _ in body.walk())
+            self.ops += count_ops(body)
             self.known[key] = compile_core(body, halt_port, self.goal, polish)
         return self.known[key]
 

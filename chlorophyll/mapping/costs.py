@@ -56,12 +56,13 @@ def chances(branch: Op) -> list[float]:
     return [0.5, 0.5]
 
 
-def turns(loop: Op) -> int:
+def turns(loop: Op) -> float:
     if loop.kind is Kind.REPEAT and isinstance(loop.args[0], int):
         return loop.args[0] % (1 << 18) + 1
     if is_endless(loop):
-        return ENDLESS_TURNS
-    return STREAM_TURNS if any(op.kind is Kind.IN for op in loop.blocks[0].walk()) else INNER_TURNS
+        return ENDLESS_TURNS / loop.stride
+    reads = any(op.kind is Kind.IN for op in loop.blocks[0].walk())
+    return (STREAM_TURNS if reads else INNER_TURNS) / loop.stride
 
 
 def cost(op: Op, memory: Memory | None = None) -> tuple[float, float]:

@@ -43,6 +43,7 @@ from simulator.jit import cached, inline
 
 SOURCES = [Path(__file__).with_name(name) for name in ("costs.py", "script.py", "forecast.py")]
 HOPS_PER_STEP = 6  # room for events; an assignment that needs more is hopeless
+HOPELESS_NS = 1e60
 NONE, MANY, HOST, BANK = -1, -2, -3, -4  # in place of a core
 BLOCKED_WORDS = 30.0  # for a hop through a node that cannot relay
 
@@ -103,7 +104,7 @@ def forecast(script: Script, core_of: Integers, sheet: Sheet) -> float:
     """Nanoseconds for a whole run. Each core's words and busy time are left in the sheet."""
     _seat(script, core_of, sheet)
     if not _follow(script, core_of, sheet):
-        return np.inf
+        return HOPELESS_NS
     _count_spills(script, sheet)
     _count_controls(script, sheet)
     return _play(script, sheet)

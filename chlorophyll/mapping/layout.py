@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from chlorophyll.f18a.core import Polish
 from chlorophyll.ir import Kind
 from chlorophyll.mapping.arrangement import Arrangement
 from chlorophyll.mapping.assembly import Assembler
@@ -21,6 +20,8 @@ from simulator.chip import Chip
 from simulator.isa import RAM_WORDS
 
 ANNEALINGS, MENDING = (1e7, 6e7), 1e7  # steps of work
+MENDABLE = (1, 0.8, 0.5)  # the share of overflow that costs nothing to remove, after each annealing
+LARGE_PROGRAM = 1000  # units; beyond this, the work grows with the program
 ROUNDS = 12
 SOLVES = 4  # in a round
 HOPELESS_WORDS = 250
@@ -48,7 +49,7 @@ class Layout:
     ) -> None:
         self.graph, self.chip, self.style, self.prices = graph, chip, style, prices
         self.arrangement = Arrangement(graph, script, placement, chip, style.room)
-        self.arrangement.improve(style.aims, 0)
+        self.arrangement.judge(style.aims)
         self.overflows: Counter[int] = Counter()
         self.sizes: dict[int, int] = {}  # as last assembled
         self.rounds, self.fits = 0, False
@@ -57,7 +58,7 @@ class Layout:
     def hope(self, seen_gain: float) -> float:
         """The cost that it might come down to, given what the long annealing gained for other layouts."""
         stage = min(self.rounds, len(ANNEALINGS))
-        mended = (1, 0.8, 0.5)[stage] * self.style.aims.overflow * self.arrangement.excess
+        mended = MENDABLE[stage] * self.style.aims.overflow * self.arrangement.excess
         gain = min(self.style.gains[stage], seen_gain) if stage else self.style.gains[0]
         return self.arrangement.cost - mended - gain
 
@@ -73,18 +74,21 @@ class Layout:
         excess = self.measure(assembler, budget)
         if not excess:
             self.fits = True
-            self.arrangement.improve(self.style.aims, 0)
+            self.arrangement.judge(self.style.aims)
         elif self.rounds == ROUNDS or excess > HOPELESS_WORDS or any(map(self.is_stuck, self.sizes)):
             raise self.failure()
         else:
             self.relieve(budget)
 
     def anneal(self, aims: Aims, work: float, budget: Budget) -> None:
+        work *= max(1, len(self.graph.units) / LARGE_PROGRAM)
         budget.seconds -= self.arrangement.improve(aims, work, self.rounds) * STEP_SECONDS
 
     def is_stuck(self, node: int) -> bool:
         """Whether the core overflows time after time with nothing left to take off it."""
         load = self.routing.loads[node]
+        if self.sizes[node] > 2 * RAM_WORDS:
+            return self.overflows[node] > 1
         if self.sizes[node] <= RAM_WORDS or len(load.units) != 1:
             return False
         return self.overflows[node] > (1 if self.sizes[node] > RAM_WORDS + 8 else 3)
@@ -102,7 +106,7 @@ class Layout:
         excess, loads, bodies = 0, self.routing.loads, project(self.graph, self.routing, self.chip)
         self.sizes, before = {}, assembler.ops
         for node in sorted(bodies, key=lambda node: -loads[node].words):
-            words = self.sizes[node] = len(assembler.compile(bodies[node], quiet_port(self.chip, node)).ram)
+            words = self.sizes[node] = assembler.size(bodies[node], quiet_port(self.chip, node))
             if words > RAM_WORDS:
                 excess += words - RAM_WORDS
                 self.overflows[node] += 1
@@ -128,16 +132,16 @@ class Layout:
                 routing = replace(routing, placement=placement)
                 plan.consider(placement, self.style.mending)
         self.anneal(self.style.mending, MENDING, budget)
-        plan.improve(self.style.aims, 0)
+        plan.judge(self.style.aims)
 
-    def mapping(self, assembler: Assembler, polish: Polish | None) -> Mapping:
+    def mapping(self, assembler: Assembler) -> Mapping:
         placement, cores = self.routing.placement, {}
         # Cores outside an endless loop that is entered halfway are left waiting, wherever they are.
         may_hang = any(is_endless(it.op) and it.region.control for it in self.graph.controls)
         for node, body in project(self.graph, self.routing, self.chip).items():
             load = self.routing.loads[node]
             role = "pins" if load.site.timed else "work" if load.units else "relay"
-            code = assembler.compile(body, quiet_port(self.chip, node), polish)
+            code = assembler.finish(body, quiet_port(self.chip, node))
             cores[node] = Core(role, replace(code, rest=()) if may_hang else code, body)
         streams = {}
         for index, unit in enumerate(self.graph.units):

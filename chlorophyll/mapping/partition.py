@@ -159,7 +159,11 @@ class _Merger:
 
     def snapshot(self) -> Partition:
         parts = self.parts.values()
-        return Partition([sorted(part.units) for part in parts], sum(part.words for part in parts), self.ns)
+        return Partition(
+            sorted((sorted(part.units) for part in parts), key=max),
+            sum(part.words for part in parts),
+            self.ns,
+        )
 
 
 def _single(number: int, unit: Unit, ends: Counter[Net]) -> _Part:

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import reduce
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -13,9 +13,10 @@ from chlorophyll.mapping.result import DoesNotFit
 from chlorophyll.mapping.site import Site
 from simulator.chip import Chip
 
-MOVES_PER_PIECE = 6000
-PINS_VISITED = 20e6  # at most, in one annealing
+MOVES_PER_PIECE = 4000
+PINS_VISITED = 12e6  # at most, in one annealing
 TRIES = 3
+GENTLE, HOT = 0.02, 2.0
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,10 @@ def place(graph: Graph, partition: Partition, chip: Chip, heat: dict[Net, float]
         if allowed := reduce(Site.join, (graph.units[unit].site for unit in part)).nodes:
             penalty[number] = [rigid * min(distance(node, near) for near in allowed) for node in nodes]
 
-    for seed in range(TRIES):
-        cells = _anneal(chip, penalty, crowding, weights, seed)
+    # A gentle start keeps the parts in their order, which is best for a long pipeline.
+    tries = [_anneal(chip, penalty, crowding, weights, warmth, 0) for warmth in (GENTLE, HOT)]
+    later = (_anneal(chip, penalty, crowding, weights, HOT, seed) for seed in range(1, TRIES))
+    for _, cells in chain(sorted(tries), later):
         placed = [nodes[cell] for cell in cells]
         joined = all(distance(placed[a], placed[b]) == 1 for a, b in links)
         if joined and not penalty[range(count), cells].any():
@@ -106,23 +109,31 @@ def _crowding(count: int, weights: dict[tuple[int, ...], float], links: list[tup
 
 
 def _anneal(
-    chip: Chip, penalty: np.ndarray, crowding: np.ndarray, weights: dict[tuple[int, ...], float], seed: int
-) -> list[int]:
+    chip: Chip,
+    penalty: np.ndarray,
+    crowding: np.ndarray,
+    weights: dict[tuple[int, ...], float],
+    warmth: float,
+    seed: int,
+) -> tuple[float, list[int]]:
     count = len(penalty)
     if count <= 1:
-        return [int(row.argmin()) for row in penalty]
+        return 0, [int(row.argmin()) for row in penalty]
     from chlorophyll.mapping.anneal import anneal  # loads Numba
 
     nets_of: list[list[int]] = [[] for _ in range(count)]
     for net, pieces in enumerate(weights):
         for piece in pieces:
             nets_of[piece].append(net)
-    cells, values = np.arange(count, dtype=np.int64), np.array(list(weights.values()), np.float64)
+    # Up one column and down the next, so that a line of parts starts out as it should end.
+    columns, rows = np.divmod(np.arange(count, dtype=np.int64), chip.rows)
+    cells = np.where(columns % 2, chip.rows - 1 - rows, rows) * chip.columns + columns
+    values = np.array(list(weights.values()), np.float64)
     pins = padded([list(pieces) for pieces in weights])
     pins_per_move = sum(len(pieces) ** 2 for pieces in weights) / count
-    moves = int(min(MOVES_PER_PIECE * count, PINS_VISITED / (pins_per_move + 8)))
-    anneal(cells, chip.columns, penalty, crowding, pins, values, padded(nets_of), moves, seed)
-    return [int(cell) for cell in cells]
+    moves = int(min(MOVES_PER_PIECE * count, PINS_VISITED * max(1, count / 100) / (pins_per_move + 8)))
+    cost = anneal(cells, chip.columns, penalty, crowding, pins, values, padded(nets_of), moves, warmth, seed)
+    return cost, [int(cell) for cell in cells]
 
 
 def padded(rows: list[list[int]]) -> np.ndarray:

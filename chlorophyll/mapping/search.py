@@ -10,7 +10,7 @@ from chlorophyll.f18a.core import Polish
 from chlorophyll.ir import Program
 from chlorophyll.mapping import costs
 from chlorophyll.mapping.assembly import Assembler
-from chlorophyll.mapping.graph import Graph
+from chlorophyll.mapping.graph import Graph, Unit
 from chlorophyll.mapping.layout import Budget, Layout
 from chlorophyll.mapping.partition import Partition, partitions
 from chlorophyll.mapping.place import pieces_needed, place
@@ -23,34 +23,37 @@ from simulator.chip import Chip
 from simulator.isa import RAM_WORDS
 
 SHARE_OF_NODES, SHARE_OF_WORDS = 0.65, 0.5  # that the parts may take; routing needs the rest
-SECONDS = 12.0  # nominal; then only the smallest form of the program goes on, for as long again
+# Nominal, for each node of the chip. Then only the smallest form of the program goes on, for as long again.
+SECONDS = 12 / 144
 
 
 def map_spread(variants: Sequence[Program], chip: Chip, goal: str, polish: Polish | None) -> Mapping:
     """`variants` are forms of one word-level program without calls, the smallest first."""
-    search = _Search(chip, Assembler(goal))
+    search = _Search(chip, Assembler(goal, polish))
     best = search.run(variants, STYLES[goal]) or search.run(variants[:1], [CAUTIOUS])
     if best is None:
         raise search.failure
-    return best.mapping(search.assembler, polish)
+    return best.mapping(search.assembler)
 
 
 class _Search:
     def __init__(self, chip: Chip, assembler: Assembler) -> None:
-        self.chip, self.assembler, self.budget = chip, assembler, Budget(SECONDS)
+        self.chip, self.assembler, self.seconds = chip, assembler, SECONDS * max(len(chip.nodes), 144)
+        self.budget = Budget(self.seconds)
         self.failure = DoesNotFit("it is too large")
 
     def run(self, variants: Sequence[Program], styles: list[Style]) -> Layout | None:
         groups = [[it for style in styles for it in self.layouts(program, style)] for program in variants]
         layouts = [layout for group in groups for layout in group]
-        while layouts and self.budget.seconds > -SECONDS:
+        while layouts and self.budget.seconds > -self.seconds:
             gain = min(layout.gain for layout in layouts)
             best = min(layouts, key=lambda layout: layout.hope(gain))
             if best.fits:
                 return best
+            if self.budget.seconds < 0 and best not in groups[0]:
+                layouts.remove(best)
+                continue
             try:
-                if self.budget.seconds < 0 and best not in groups[0]:
-                    raise self.failure
                 best.refine(self.assembler, self.budget)
             except DoesNotFit as failure:
                 self.failure = failure
@@ -61,7 +64,7 @@ class _Search:
         chip, timed = self.chip, style.aims.time >= 1
         graph = build_graph(program, chip, style.grain, timed)
         words = max(SHARE_OF_WORDS * RAM_WORDS * len(chip.nodes), style.capacity)
-        if sum(unit.words for unit in graph.units) > words:
+        if sum(unit.words for unit in graph.units) > words or any(map(_is_hopeless, graph.units)):
             return
         script = write_script(graph)
         series = [
@@ -74,6 +77,11 @@ class _Search:
                 yield Layout(graph, script, placement, chip, style, prices)
             except DoesNotFit as failure:
                 self.failure = failure
+
+
+def _is_hopeless(unit: Unit) -> bool:
+    """An array with too many accesses. Runs of input may roll up, and a place deserves an explanation."""
+    return unit.words > 2 * RAM_WORDS and not (unit.stream or unit.site.numbered)
 
 
 def _promising(graph: Graph, series: list[Partition], chip: Chip) -> list[Partition]:

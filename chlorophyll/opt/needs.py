@@ -6,7 +6,7 @@ array's need is that of all its indices: once it is met, the array folds away or
 
 from chlorophyll.ir import Array, Block, Kind, Op, Operand, Program
 from chlorophyll.ir.meaning import PURE
-from chlorophyll.opt.promote import MOST_ELEMENTS
+from chlorophyll.opt.promote import MOST_ELEMENTS, delay_lines
 
 Loops = frozenset[Op]
 Need = Loops | None
@@ -42,9 +42,10 @@ class Needs:
                 self._block(body)
             if self.settled:
                 break
+        lines = delay_lines(program)
         for op in program.walk():
             if op.array and op.kind in ACCESSES:
-                stays = op.array in self.written and op.array.size > MOST_ELEMENTS
+                stays = op.array in self.written and op.array.size > MOST_ELEMENTS and op.array not in lines
                 before = self.arrays.get(op.array, None if stays else NOTHING)
                 self.arrays[op.array] = _union(before, self.of(op.args[0]))
 

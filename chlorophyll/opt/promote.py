@@ -20,11 +20,19 @@ def promote(program: Program) -> Program:
     return _Promoter(elements).rewrite(program) if elements else program
 
 
+def delay_lines(program: Program) -> set[Array]:
+    """The arrays whose elements are moved along. As values they need no code, so any number will do."""
+    read_from = {op.results[0]: op.array for op in program.walk() if op.kind is Kind.LOAD}
+    stores = (op for op in program.walk() if op.kind is Kind.STORE)
+    moves = ((op.array, op.args[1]) for op in stores)
+    return {array for array, x in moves if array and isinstance(x, Value) and read_from.get(x) is array}
+
+
 def _promotable(program: Program) -> dict[Array, list[int]]:
     """The arrays to promote, each with the indices that are ever loaded."""
     homes: defaultdict[Array, set[Block]] = defaultdict(set)
     loaded: defaultdict[Array, set[int]] = defaultdict(set)
-    indexed = set()
+    indexed, lines = set(), delay_lines(program)
     for body in (program.main, *program.functions.values()):
         for op in body.walk():
             if op.array and op.kind in ACCESSES:
@@ -37,7 +45,7 @@ def _promotable(program: Program) -> dict[Array, list[int]]:
         array: sorted(loaded[array])
         for array, bodies in homes.items()
         if array not in indexed
-        and len(loaded[array]) <= MOST_ELEMENTS
+        and (len(loaded[array]) <= MOST_ELEMENTS or array in lines)
         and (bodies == {program.main} or (array.local and len(bodies) == 1))
     }
 

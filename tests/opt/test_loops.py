@@ -122,3 +122,13 @@ def test_counts_that_unrolling_makes_constant():
 def test_a_huge_loop_is_not_evaluated():
     body = "int s = 1; for (int i = 0; i < 99999; i++) for (int j = 0; j < 99999; j++) s = s * s + j;"
     assert kinds(optimised(main(f"if (in()) {{ {body} out(s); }}"), [0], unroll_words=2500))["repeat"] == 2
+
+
+def test_a_delay_line_of_any_length_becomes_values():
+    source = """int history[100];
+    void main() { while (1) {
+      for (int i = 99; i > 0; i--) history[i] = history[i - 1];
+      history[0] = in();
+      out(history[99] + history[40]);
+    } }"""
+    assert optimised(source, unroll_words=600).arrays() == []
