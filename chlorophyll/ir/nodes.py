@@ -154,6 +154,7 @@ class Op:
     callee: str = ""  # CALL
     port: str = ""  # SEND and RECV
     origin: int = 0  # in a core, the op of the whole program that it stands for; a hint for validation
+    stride: int = 1  # LOOP: how many turns of the source's loop each turn makes; a hint for forecasts
 
     @property
     def is_endless(self) -> bool:

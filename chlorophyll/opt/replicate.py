@@ -15,7 +15,7 @@ from chlorophyll.opt.loops import is_plain, turns_of
 from chlorophyll.opt.needs import is_fixed
 from chlorophyll.opt.recurrences import LATENCIES, OP_NS, Signal, find_components, flows_in, is_recurrent
 from chlorophyll.opt.rewriter import Rewriter, exits_of
-from chlorophyll.opt.unroll_plan import words_of
+from chlorophyll.opt.unroll_plan import width_of, words_of
 
 MOST_COPIES = 8
 INNER_TURNS = 8  # where only the input can tell
@@ -62,12 +62,13 @@ def _copies(loop: Op, words: int) -> int:
     awaited = _awaited(body)
     serial = [op for op in _units(body) if not awaited.isdisjoint(op.results) or _is_tied(op, clones)]
     gain = max(map(_ns, slow)) / sum(map(_ns, serial), OP_NS)
-    size = COPY_WORDS + sum(map(words_of, body.walk())) + sum(array.size for array in clones)
+    code = sum(words_of(op) * width_of(op) for op in body.walk())  # limbs also carry, and cross cores
+    size = COPY_WORDS + code + sum(array.size for array in clones)
     copies = int(min(MOST_COPIES, gain, 1 + words / size))
     if not is_fixed(loop):
         return copies
     even = max(n for n in range(1, max(copies, 1) + 1) if turns_of(loop) % n == 0)
-    return even if 2 * even > copies else min(copies, turns_of(loop))
+    return even if 2 * even > copies else min(copies - 1, turns_of(loop))  # and one for the rest
 
 
 def _awaited(body: Block) -> set[Signal]:
@@ -122,13 +123,19 @@ class _Replicator(Rewriter):
             super().visit(op)
 
     def _unrolled(self, op: Op, args: Sequence[Operand]) -> Sequence[Operand]:
-        types, results = [param.type for param in op.blocks[0].params], [x.type for x in op.results]
+        types = [param.type for param in op.blocks[0].params]
+        if is_fixed(op):
+            turns, rest = divmod(turns_of(op), self.copies)
+            ends = self.repeat(turns - 1, args[1:], self._turns, types)
+            return (
+                self.repeat(rest - 1, ends, lambda *carried: self._turn(0, carried), types) if rest else ends
+            )
         if op.kind is Kind.LOOP:
-            return self.loop(args, self._turns, types, results)
-        if is_fixed(op) and turns_of(op) % self.copies == 0:
-            return self.repeat(turns_of(op) // self.copies - 1, args[1:], self._turns, types)
-        last = self.value(Kind.COPY, args[0], type=UNSIGNED_WORD)
-        return self.loop([last, *args[1:]], self._counted_turns, [UNSIGNED_WORD, *types], results)
+            body = self.block(self._turns, types)
+        else:
+            args = [self.value(Kind.COPY, args[0], type=UNSIGNED_WORD), *args[1:]]
+            body = self.block(self._counted_turns, [UNSIGNED_WORD, *types])
+        return self.emit(Kind.LOOP, args, [x.type for x in op.results], blocks=(body,), stride=self.copies)
 
     def _turn(self, number: int, carried: Sequence[Operand]) -> Sequence[Operand]:
         self.number = number

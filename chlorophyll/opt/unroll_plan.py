@@ -100,14 +100,14 @@ def _turns(op: Op) -> int:
     return op.args[0] + 1 if op.kind is Kind.REPEAT and isinstance(op.args[0], int) else UNKNOWN_TURNS
 
 
-def _width(op: Op) -> int:
+def width_of(op: Op) -> int:
     """A product of two words costs little more for being wide, and other ops cost double."""
     values = op.args if op.kind is Kind.MUL else (*op.args, *op.results)
     return 2 if any(not isinstance(x, int) and x.type.bits > WORD.bits for x in values) else 1
 
 
 def words_of(op: Op) -> float:
-    return WORDS.get(op.kind, OP_WORDS) * _width(op)
+    return WORDS.get(op.kind, OP_WORDS) * width_of(op)
 
 
 class _Survey:
@@ -160,7 +160,7 @@ class _Survey:
         words = words_of(op)
         self._charge(_Group(place, vanishes, serial), _Cost(0, words * SLOWNESS.get(op.kind, 1), 1))
         if words and op.kind not in (Kind.SHL, Kind.SHR):
-            words += _width(op) * sum(self.needs.of(x) is not None for x in op.args)  # literals
+            words += width_of(op) * sum(self.needs.of(x) is not None for x in op.args)  # literals
         distinct = self._distinct_copies(op, place.loops)
         self.varies.update(dict.fromkeys(op.results, frozenset(distinct)))
         self._charge(_Group(_Place(distinct, place.branches), vanishes), _Cost(words, 0, 0))
@@ -204,7 +204,7 @@ class _Survey:
             if op.kind in PURE and op.kind is not Kind.COPY and op.results
             if not is_met(self.needs.of(op.results[0]), chosen)
         )
-        return work > WORK_PER_ACCESS * sum(_width(op) for op, _ in staying)
+        return work > WORK_PER_ACCESS * sum(width_of(op) for op, _ in staying)
 
     def total(self, groups: list[_Group], chosen: Loops) -> _Cost:
         words = time = visits = 0.0

@@ -170,7 +170,7 @@ class _Lowering:
         for x, param, layout in zip(op.args[len(last) :], block.params, carried, strict=True):
             starts += self.values.pack(x, layout, self.demand.held(param))
         body = w.block(partial(self.body, block, carried, carried, op), _types(carried))
-        ends = w.emit(op.kind, operands(last + starts), _types(results), blocks=(body,))
+        ends = w.emit(op.kind, operands(last + starts), _types(results), blocks=(body,), stride=op.stride)
         self.receive(op.results, results, ends)
 
     def exit(self, op: Op, loop: Op) -> None:
