@@ -16,7 +16,7 @@ from chlorophyll.verify.causes import Event, Trace
 from chlorophyll.verify.exchange import Exchange
 from chlorophyll.verify.outcome import Unproved
 from chlorophyll.verify.process import Place, Process
-from chlorophyll.verify.reference import VISIBLE, Arrays, is_endless
+from chlorophyll.verify.reference import VISIBLE, Arrays
 from chlorophyll.verify.terms import ARITHMETIC
 from simulator.image import Image
 
@@ -102,7 +102,7 @@ class MessageCheck:
     def _control(self, op: Op) -> bool:
         """Returns whether the op can end."""
         exchange, members, effects = self.exchange, self.holders[op.origin], self.reference.effects[op]
-        if is_endless(op) and not self._check_trap(op, members):
+        if op.is_endless and not self._check_trap(op, members):
             exchange.trace.append(Event(op, blocks=([],)))
             return False
         copies = {core: self._copy(core, op) for core in members}
@@ -123,12 +123,12 @@ class MessageCheck:
             core.leave(copy)
             core.place = standing[core][0].next()
         exchange.ready += members
-        return not is_endless(op) and (op.kind is Kind.LOOP or any(ends))
+        return not op.is_endless and (op.kind is Kind.LOOP or any(ends))
 
     def _arm(self, op: Op, arm: int, copies: dict[Process, Op], standing: Standing) -> tuple[Trace, bool]:
         exchange, effects, block = self.exchange, self.reference.effects[op], op.blocks[arm]
         others = {core: place for core, place in standing.items() if core not in copies}
-        may_hang = op in self.reference.ordered and any(map(is_endless, block.walk()))
+        may_hang = op in self.reference.ordered and any(inner.is_endless for inner in block.walk())
         words = {core: dict(core.words) for core in others if may_hang}
         exchange.trace = []
         exchange.arrays.update(effects.start)
@@ -181,7 +181,7 @@ class MessageCheck:
             if self.exchange.writes_to_ended(core):
                 raise Unproved(f"node {core.node:03} writes to a core that has halted")
             trap = self._copy(core, loop) if core in members else core.place.own_loop
-            ahead = trap.walk() if trap and is_endless(trap) else core.body.walk()
+            ahead = trap.walk() if trap and trap.is_endless else core.body.walk()
             speaks = any(op.kind is not Kind.RECV and self.exchange.faces_out(core, op) for op in ahead)
             if not speaks or core.has_ended or (is_seen and core in members):
                 continue

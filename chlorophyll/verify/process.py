@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from chlorophyll.ir import Block, Kind, Op, Operand, Value
 from chlorophyll.verify.outcome import Unproved
-from chlorophyll.verify.reference import Reference, exits, is_endless
+from chlorophyll.verify.reference import Reference, exits
 from chlorophyll.verify.terms import ARITHMETIC, Word
 from simulator.isa import MASK
 
@@ -56,7 +56,7 @@ class Process:
         self.place, self.moves = self.place.next(), self.moves + 1
 
     def enter_own_loop(self, op: Op) -> None:
-        count = op.args[0] if op.kind is Kind.REPEAT else 0 if is_endless(op) else None
+        count = op.args[0] if op.kind is Kind.REPEAT else 0 if op.is_endless else None
         if not isinstance(count, int) or op.blocks[0].params:
             raise Unproved(f"node {self.node:03} has control flow that is not the program's")
         self.place = Place(op.blocks[0], 0, self.place, count & MASK)
@@ -137,7 +137,7 @@ class Process:
 
 def needs_no_one(copy: Op) -> bool:
     controls = (op for op in copy.walk() if op.kind not in ARITHMETIC)
-    return all(op.origin and (op.blocks or op.kind is Kind.EXIT) and not is_endless(op) for op in controls)
+    return all(op.origin and (op.blocks or op.kind is Kind.EXIT) and not op.is_endless for op in controls)
 
 
 def _chosen(own: Sequence[Value], named: Sequence[Value], operands: Sequence[Operand]) -> list[Operand]:

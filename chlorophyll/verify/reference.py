@@ -20,10 +20,6 @@ def exits(loop: Op) -> list[Op]:
     return [op for op in loop.blocks[0].ops if op.kind is Kind.EXIT]
 
 
-def is_endless(op: Op) -> bool:
-    return op.kind is Kind.LOOP and not exits(op)
-
-
 @dataclass
 class Effects:
     """The arrays that a control op writes: before it, at the start and end of its blocks, and after it."""
@@ -88,7 +84,7 @@ class Reference:
             effects.ends.append(self._now(before))
         self._arrays.update(after)
         self._unknown(op.results)
-        if is_endless(op) or any(inner in self.ordered for block in op.blocks for inner in block.ops):
+        if op.is_endless or any(inner in self.ordered for block in op.blocks for inner in block.ops):
             self.ordered.add(op)
 
 

@@ -41,7 +41,7 @@ def try_image(program: Program, mapped: Program, image: Image) -> int:
 def make_trials(program: Program) -> Iterator[Trial]:
     """Inputs on which the program makes no run-time error."""
     reads = any(op.kind is Kind.IN for op in program.walk())
-    for words in _inputs(random.Random(0)) if reads else [[]]:
+    for words in _inputs(program, random.Random(0)) if reads else [[]]:
         rest = iter(words)
         try:
             yield Trial(words, interpret(program, rest, PROGRAM_STEPS))
@@ -50,14 +50,20 @@ def make_trials(program: Program) -> Iterator[Trial]:
                 yield Trial(words[: taken - 1], interpret(program, words[: taken - 1], PROGRAM_STEPS))
 
 
-def _inputs(chance: random.Random) -> Iterator[list[int]]:
+def _inputs(program: Program, chance: random.Random) -> Iterator[list[int]]:
     """Many programs start with a count, so the first word is sometimes small where the others are not."""
+    args = (x for op in program.walk() for x in op.args)
+    constants = list(dict.fromkeys(WORD.wrap(x) for x in args if isinstance(x, int))) or [0]
     kinds: list[Callable[[], int]] = [
+        lambda: chance.randint(0, 7),
         lambda: chance.randint(1, 9),
         lambda: chance.randint(0, 255),
         lambda: chance.randint(-100, 100),
         lambda: chance.randint(WORD.low, WORD.high),
         lambda: chance.choice(_EDGES),
+        lambda: chance.choice(constants),
+        lambda: WORD.wrap(chance.choice(constants) + chance.randint(-1, 1)),
+        lambda: chance.getrandbits(chance.randint(1, WORD.bits - 1)),
     ]
     for length in INPUT_WORDS:
         for kind in kinds:
