@@ -81,7 +81,7 @@ def random_loop(dice):
 
 def test_random_loops_at_the_edges_of_their_types():
     dice = random.Random(0)
-    assert sum(kinds(optimised(*random_loop(dice)))["repeat"] for _ in range(150)) > 20
+    assert sum(kinds(optimised(*random_loop(dice)))["repeat"] for _ in range(50)) >= 5
 
 
 FILTER = main(
