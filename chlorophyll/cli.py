@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from chlorophyll.opt import STEPS
 from chlorophyll.source import CompileError
+from chlorophyll.superopt.options import add_resource_options, resources_of
 from simulator.chip import load_chip
 from simulator.cli import add_run_options, print_words, run_and_print
 from simulator.command import print_text, run_command
@@ -26,6 +27,10 @@ STAGES = ("front", *(step.name for step in STEPS), "words", "cores")
 
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
+    if words[:1] == ["superopt"]:
+        from chlorophyll.superopt import command as superopt
+
+        return superopt.main(words[1:])
     command = words.pop(0) if words and words[0] in ("run", "eval") else "build"
     options = _parser(command).parse_args(words)
     if command == "build" and options.emit:
@@ -36,7 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _parser(command: str) -> argparse.ArgumentParser:
     descriptions = {
-        "build": "Compiles a C program for the GA144. Also: `chlorc run`, `chlorc eval`.",
+        "build": "Compiles a C program for the GA144. Also: `chlorc run`, `chlorc eval`, `chlorc superopt`.",
         "run": "Compiles a program, simulates it and prints its output.",
         "eval": "Runs a program on the reference interpreter, which reports run-time errors.",
     }
@@ -66,6 +71,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
     add(
         "-O", dest="effort", type=int, choices=(0, 1, 2), default=1, help="superoptimizer effort (default: 1)"
     )
+    add_resource_options(parser)
     add("--verify-passes", action="store_true", help="name the first pass that changes the output on --input")
     add("--dump", metavar="STAGE", choices=STAGES, help=f"print the IR after one of: {', '.join(STAGES)}")
     return parser
@@ -95,7 +101,9 @@ def _compile(options: argparse.Namespace, program: Program) -> Build:
         if check:
             check.watch(stage, heading, program)
 
-    built = build(program, Options(load_chip(options.chip), options.goal, options.effort), watch)
+    built = build(
+        program, Options(load_chip(options.chip), options.goal, options.effort, resources_of(options)), watch
+    )
     if check:
         check.finish(built.mapping, built.image)
         print(f"passes: all {check.forms} forms of the program give the same output", file=sys.stderr)

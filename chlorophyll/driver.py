@@ -17,6 +17,9 @@ from chlorophyll.opt.simplify import simplify, tidy
 from chlorophyll.opt.stack import deep_stack
 from chlorophyll.opt.words import lower_to_words
 from chlorophyll.report.image import to_image
+from chlorophyll.superopt.options import Resources
+from chlorophyll.superopt.progress import Progress
+from chlorophyll.superopt.workers import open_workers
 from chlorophyll.tune.schedule import Goal, Schedule
 from chlorophyll.verify import Verdict, label, validate
 from simulator.chip import Chip, load_chip
@@ -40,6 +43,7 @@ class Options:
     chip: Chip = field(default_factory=load_chip)
     goal: Goal = "time"
     effort: int = 1  # of the superoptimizer; 0 turns it off
+    resources: Resources = Resources()  # for effort 2
 
 
 @dataclass(frozen=True)
@@ -58,16 +62,29 @@ def _ignore(*_: object) -> None:
 def build(program: Program, options: Options, watch: Watcher = _ignore) -> Build:
     """Raises CompileError if the program is faulty, or too large for the chip."""
     watch("front", "as written", program)
-    plans = schedules(options)
-    # Only the streamed mapping can make calls, and they often keep it much smaller.
-    distinct = variants(precompute(program), [replace(plans[0], inline_ops=0), *plans], watch)
-    polisher = Polisher(options.effort) if options.effort else None
-    mapping = map_program([label(form) for form in distinct], options.chip, options.goal, polisher)
+    polisher = Polisher() if options.effort else None
+    mapping = _map_and_polish(forms_to_map(program, options, watch), options, polisher)
     for node, core in sorted(mapping.cores.items()):
         if core.body:
             watch("cores", f"node {node:03}: {core.role}", Program(core.body))
     image = to_image(mapping, options.chip)
     return Build(mapping, image, polisher.proved if polisher else 0, validate(program, mapping, image))
+
+
+def forms_to_map(program: Program, options: Options, watch: Watcher = _ignore) -> list[Program]:
+    plans = schedules(options)
+    # Only the streamed mapping can make calls, and they often keep it much smaller.
+    distinct = variants(precompute(program), [replace(plans[0], inline_ops=0), *plans], watch)
+    return [label(form) for form in distinct]
+
+
+def _map_and_polish(forms: list[Program], options: Options, polisher: Polisher | None) -> Mapping:
+    """At the highest effort, a first mapping shows which blocks there are to share the search among."""
+    if polisher and options.effort == 2:
+        with open_workers(options.resources) as workers:
+            map_program(forms, options.chip, options.goal, polisher)
+            polisher.search_longer(workers, Progress())
+    return map_program(forms, options.chip, options.goal, polisher)
 
 
 def schedules(options: Options) -> list[Schedule]:

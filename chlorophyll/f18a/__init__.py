@@ -10,6 +10,8 @@
     early.py        literals loaded while a receive waits
     depth.py        the proof that no stack overflows
     polish.py       the superoptimizer
+      description, syntax, rules.txt    the F18A as it sees it
+      live_cells, known_cells           the context of a block
     pack.py         flat code -> words
 
 core.py runs these for a core that holds its own code, and fed.py for one that executes a port.

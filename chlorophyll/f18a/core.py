@@ -1,8 +1,9 @@
 """One core's program -> the words and presets that the boot stream loads."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Protocol
 
 from chlorophyll.f18a.beam import Effort
 from chlorophyll.f18a.code import Code
@@ -11,18 +12,22 @@ from chlorophyll.f18a.early import load_early
 from chlorophyll.f18a.flow import weights
 from chlorophyll.f18a.outline import outline
 from chlorophyll.f18a.pack import Packed, pack, resolve
+from chlorophyll.f18a.presets import Presets
 from chlorophyll.f18a.schedule import Schedule, schedule
 from chlorophyll.ir.nodes import Array, Block
 from chlorophyll.source import Span
 from simulator.isa import B_MASK, RAM_WORDS, Opcode, Timing
 
-Polish = Callable[[Code], Code]
-
 FAST, SMALL = 1.5, 0.02  # slots that a nanosecond is worth
 QUICK = Effort(FAST, width=2, loop_steps=50)
 THOROUGH = Effort(FAST, width=3, loop_steps=110)
 NEAR_MISS_WORDS = RAM_WORDS + 8  # up to here, a harder search may yet make a core fit
+RESCUE_WORDS = RAM_WORDS + 4  # and up to here, the superoptimizer may
 HOPELESS_WORDS, HOPELESS_OPS = 2 * RAM_WORDS, 150  # no effort is spent on making a larger core fit
+
+
+class Polish(Protocol):
+    def __call__(self, code: Code, presets: Presets | None = None, tight: bool = False) -> Code: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,24 +73,31 @@ class _Version:
         return needs is not None and not any(needed & ~had for needed, had in zip(needs, given, strict=True))
 
 
-def compile_core(body: Block, halt_port: str, goal: str, polish: Polish | None = None) -> CoreCode:
+def compile_core(
+    body: Block, halt_port: str, goal: str, polish: Polish | None = None, final: bool = True
+) -> CoreCode:
     """`goal` is "time" or "size". If `body` ends, the core jumps to `halt_port`.
 
-    With `polish`, the scheduler also searches harder. A core that fits without it still fits with it.
+    With `polish`, the scheduler also searches harder. Code that is not `final` is only for judging the
+    size, and is polished only if it is a few words too large. If it fits, so does the final code.
     """
     enough = RAM_WORDS if goal == "time" else 0
 
     def badness(version: _Version) -> tuple[int, float, int]:
         return max(version.size, enough), version.time, version.size
 
-    best = min(_versions(body, halt_port, enough, thorough=polish is not None), key=badness)
+    best = min(_versions(body, halt_port, enough, thorough=final and polish is not None), key=badness)
     assert best.is_sound()
     if goal == "time" and best.size <= RAM_WORDS:
         early = best.with_code(load_early(best.plan.code))
         if early.plan.code != best.plan.code and early.size <= RAM_WORDS and early.is_sound():
             best = early
-    if polish:
-        best = min(best, best.with_code(polish(best.plan.code)), key=badness)
+    if polish and (final or RAM_WORDS < best.size <= RESCUE_WORDS):
+        polished = polish(best.plan.code, best.plan.presets, tight=best.size > enough)
+        best = min(best, best.with_code(polished), key=badness)
+    if polish and final and best.size > RAM_WORDS:
+        rescued = compile_core(body, halt_port, goal, polish, final=False)
+        return min(_load(best), rescued, key=lambda core: len(core.ram))
     return _load(best)
 
 

@@ -4,6 +4,8 @@ The cells are the ten of the data stack from T down, the nine of the return stac
 B is taken to hold a whole word, which can only make two addresses look different when they are not.
 """
 
+from collections.abc import Callable
+
 from chlorophyll.f18a.cost import NEW_WORD, Pen, price
 from chlorophyll.superopt.machine import FIRST_RESULT, OPERAND, SECOND_RESULT, Machine, Operation, Word
 from simulator import meaning
@@ -18,8 +20,9 @@ READ, WRITE, READ_VARIABLE, WRITE_VARIABLE = range(1, 5)  # effects
 
 LABEL, BRANCH, CUT = range(3)  # what follows a fragment; a CUT is in the middle of a long block
 
-# A cost is time in tenths of a nanosecond, plus as much for each slot as the quickest slot takes.
-SLOT_COST = 17
+# A cost is time in tenths of a nanosecond, plus so much for each slot. Energy is in proportion to time.
+SLOT_FOR_TIME = 17  # as much as the quickest slot takes
+SLOT_FOR_WORDS = 170
 OPCODE_COST = 1  # prefers padding to an opcode, since a later rewrite may then save the whole word
 
 
@@ -47,6 +50,14 @@ def compute(formula: int, x: Word, y: Word, z: Word) -> Word:
     if formula == STEP_A:
         return meaning.multiply_step(x, y, z)[1]
     return increment(x)
+
+
+MEANINGS: tuple[Callable[..., Word], ...] = (
+    *meaning.UNARY.values(),
+    *meaning.BINARY.values(),
+    meaning.multiply_step,
+    increment,
+)
 
 
 def sources(
@@ -83,7 +94,7 @@ def _access(opcode: Opcode, effect: int, address: int, steps_a: bool = False) ->
     return Operation(opcode.mnemonic, new, formulas, (A,), effect, shows)
 
 
-VARIABLE = "@p variable"  # the name of the `@p` whose word is a variable; the others are named by mnemonic
+VARIABLE = "@v"  # the name of the `@p` whose word is a variable; the others are named by mnemonic
 
 OPERATIONS = (
     _move(Opcode.DUP, sources(pushed(T))),
@@ -111,35 +122,43 @@ OPERATIONS = (
     _access(Opcode.STORE, WRITE, A),
     _access(Opcode.STORE_PLUS, WRITE, A, steps_a=True),
 )
+NUMBERS = {operation.name: number for number, operation in enumerate(OPERATIONS)}
 
 
 def opcode_of(operation: Operation) -> Opcode:
     return Opcode.FETCH_P if operation.name == VARIABLE else OPCODES[operation.name]
 
 
-def _cost(move: int, pen: Pen) -> tuple[int, Pen]:
+def _cost(move: int, pen: Pen, slot_cost: int) -> tuple[int, Pen]:
     slots, time, after = price((move,), pen)
-    return slots * SLOT_COST + round(time * 10) + OPCODE_COST, after
+    return slots * slot_cost + round(time * 10) + OPCODE_COST, after
 
 
-def _ending_costs(pen: Pen) -> tuple[int, int, int]:
+def _ending_costs(pen: Pen, slot_cost: int) -> tuple[int, int, int]:
     """For LABEL, BRANCH and CUT."""
-    padding, branch = _cost(NEW_WORD, pen)[0], _cost(Opcode.JUMP, pen)[0]
+    padding, branch = _cost(NEW_WORD, pen, slot_cost)[0], _cost(Opcode.JUMP, pen, slot_cost)[0]
     if pen.slot == 2:  # about half of these fall short of their targets, and move to the next word
-        branch = (branch + padding + _cost(Opcode.JUMP, Pen())[0]) // 2
+        branch = (branch + padding + _cost(Opcode.JUMP, Pen(), slot_cost)[0]) // 2
     return padding, branch, 0
 
 
-def _describe() -> Machine:
+def _packed(slot_cost: int) -> Machine:
     """A phase is one of the packer's pens."""
     pens, costs = [Pen()], []
     for pen in pens:
-        row = [_cost(opcode_of(operation), pen) for operation in OPERATIONS]
+        row = [_cost(opcode_of(operation), pen, slot_cost) for operation in OPERATIONS]
         pens += dict.fromkeys(after for _, after in row if after not in pens)
         costs.append(tuple((cost, pens.index(after)) for cost, after in row))
-    endings = tuple(zip(*map(_ending_costs, pens), strict=True))
-    meanings = (*meaning.UNARY.values(), *meaning.BINARY.values(), meaning.multiply_step, increment)
-    return Machine(WORD_BITS, OPERATIONS, tuple(costs), endings, compute, meanings)
+    endings = tuple(zip(*(_ending_costs(pen, slot_cost) for pen in pens), strict=True))
+    return Machine(WORD_BITS, OPERATIONS, tuple(costs), endings, compute, MEANINGS)
 
 
-F18A = _describe()
+def _unpacked() -> Machine:
+    """GreenThumb's cost: a literal is a word and a slot, and `+` has its `.`, wherever they fall."""
+    slots = {Opcode.FETCH_P: 5, Opcode.STORE_P: 5, Opcode.ADD: 2}
+    costs = tuple((slots.get(opcode_of(operation), 1), 0) for operation in OPERATIONS)
+    return Machine(WORD_BITS, OPERATIONS, (costs,), ((0,),), compute, MEANINGS)
+
+
+MACHINES = {"slots": _unpacked(), "time": _packed(SLOT_FOR_TIME), "words": _packed(SLOT_FOR_WORDS)}  # by cost
+F18A = MACHINES["time"]

@@ -7,11 +7,9 @@ and values that circulate in a ring ordinary cases. Wherever control goes out of
 from dataclasses import dataclass, field
 
 from chlorophyll.f18a.code import Address, Code, Instruction, Label
-from chlorophyll.f18a.description import ALL_CELLS, F18A, RETURNS, VARIABLE, R, T, popped, pushed, sources
+from chlorophyll.f18a.description import ALL_CELLS, NUMBERS, RETURNS, VARIABLE, R, T, popped, pushed, sources
 from chlorophyll.superopt.machine import OPERAND, Cells, Liveness, Operation, Step
 from simulator.isa import PORTS, Opcode
-
-NUMBERS = {operation.name: number for number, operation in enumerate(F18A.operations)}
 
 # What a branch does to the cells on its way along one edge.
 GO = Operation("go", sources())
@@ -60,7 +58,7 @@ def split_blocks(code: Code) -> list[Block]:
 
 def find_live_cells(blocks: list[Block], liveness: Liveness) -> None:
     """Fills in `live_in` and `live_out`."""
-    edges = _edges(blocks)
+    edges = list_edges(blocks)
     bodies = [tuple(Step(operation_number(item) or 0) for item in block.body) for block in blocks]
     changed = True
     while changed:
@@ -73,7 +71,7 @@ def find_live_cells(blocks: list[Block], liveness: Liveness) -> None:
             block.live_in = live
 
 
-def _edges(blocks: list[Block]) -> list[list[Edge]]:
+def list_edges(blocks: list[Block]) -> list[list[Edge]]:
     named = {label: block for block in blocks for label in block.labels}
     following: list[Block | None] = [*blocks[1:], None]
     returns = [after for block, after in zip(blocks, following, strict=True) if block.ending == Opcode.CALL]

@@ -6,9 +6,6 @@ from chlorophyll.f18a import CoreCode, compile_core
 from chlorophyll.f18a.core import Polish
 from chlorophyll.ir import Block, Operand, Value
 from chlorophyll.opt.rewriter import count_ops
-from simulator.isa import RAM_WORDS
-
-NEAR_MISS_WORDS = 4  # over a core's size, that the superoptimizer may well save
 
 
 class Assembler:
@@ -19,17 +16,16 @@ class Assembler:
 
     def size(self, body: Block, halt_port: str) -> int:
         """If this many words fit a core, so will the finished code."""
-        words = len(self._compile(body, halt_port, None).ram)
-        return len(self.finish(body, halt_port).ram) if 0 < words - RAM_WORDS <= NEAR_MISS_WORDS else words
+        return len(self._compile(body, halt_port, final=False).ram)
 
     def finish(self, body: Block, halt_port: str) -> CoreCode:
-        return self._compile(body, halt_port, self.polish)
+        return self._compile(body, halt_port, final=self.polish is not None)
 
-    def _compile(self, body: Block, halt_port: str, polish: Polish | None) -> CoreCode:
-        key = _shape(body, {}), halt_port, polish
+    def _compile(self, body: Block, halt_port: str, final: bool) -> CoreCode:
+        key = _shape(body, {}), halt_port, final
         if key not in self.known:
             self.ops += count_ops(body)
-            self.known[key] = compile_core(body, halt_port, self.goal, polish)
+            self.known[key] = compile_core(body, halt_port, self.goal, self.polish, final)
         return self.known[key]
 
 

@@ -1,96 +1,108 @@
-"""Improves straight-line code: the search proposes, the prover decides, the cache remembers.
+"""Improves many fragments for a compiler: the searches propose, the prover decides, the cache remembers.
 
+Every limit counts work, so the answers are the same on any machine, with any cache and any workers.
 Z3 and Numba are loaded on first use, so a build that finds every answer in the cache never loads Numba.
 """
 
-import hashlib
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from chlorophyll.superopt.budget import Budget
+from chlorophyll.superopt.attempt import Attempt, run_attempt
 from chlorophyll.superopt.cache import Cache
 from chlorophyll.superopt.machine import Fragment, Liveness, Machine, Rewrite
+from chlorophyll.superopt.team import Limits, Team
+from chlorophyll.superopt.workers import LEAST_TABLES_MIB, MIB, Workers
 
 if TYPE_CHECKING:
     from chlorophyll.superopt.prover import Prover
-    from chlorophyll.superopt.search import Search
 
-SEARCH_VERSION = 2  # raise it with any change that could give another answer to the same question
-LONGEST = 96  # steps in a fragment, which bounds the prefix that each proof has to run
-LOOK_BACK = 3  # steps before a rewrite that are searched again, since it may have opened a way
+SEARCH_VERSION = 3  # raise it with any change that could give another answer to the same question
+QUICK = 0  # as the work of a question: one sweep of the search by edits
+QUICK_CREDIT, QUICK_WORK = 12, 1_000_000_000
+
+
+class Question(NamedTuple):
+    machine: Machine
+    fragment: Fragment
+    work: int = QUICK
+
+    @property
+    def key(self) -> str:
+        code, live, ending, facts = self.fragment
+        context = live, ending, [tuple(fact) for fact in facts]
+        return (
+            f"{SEARCH_VERSION} {self.machine.digest} {self.work} {context} {[tuple(step) for step in code]}"
+        )
+
+
+def answer(question: Question) -> list[Rewrite]:
+    """Proved rewrites, to apply one after another."""
+    machine, fragment, work = question
+    if work == QUICK:
+        attempt = Attempt("edits", fragment, 0, len(fragment.code), QUICK_WORK, QUICK_CREDIT)
+        return run_attempt(machine, None, attempt).rewrites
+    team, useful = Team(machine, fragment, Limits(LEAST_TABLES_MIB * MIB, work), Workers()), 0
+    for search in team.run():
+        useful = len(team.rewrites) if search else useful
+    return team.rewrites[:useful]
 
 
 class Optimizer:
-    def __init__(self, machine: Machine, budget: Budget, cache_folder: Path) -> None:
-        self._machine, self._budget = machine, budget
-        description = repr((machine.bits, machine.operations, machine.costs, machine.endings))
-        self._setting = f"{SEARCH_VERSION} {budget} {hashlib.sha256(description.encode()).hexdigest()}"
+    def __init__(self, cache_folder: Path) -> None:
         self._cache = Cache(cache_folder)
-        self._liveness = Liveness(machine)
-        self._answers: dict[Fragment, list[Rewrite]] = {}
-        self.searched = 0  # fragments that no cache could answer
+        self.answers: dict[Question, list[Rewrite]] = {}
+        self._liveness, self._prover = cache(Liveness), cache(_new_prover)
+        self.searched = 0  # questions that no cache could answer
         self.proved = 0
-        self.refuted = 0  # candidates that passed the tests but not the prover
 
-    def improve(self, fragments: list[Fragment]) -> list[list[Rewrite]]:
-        """For each fragment of at most LONGEST steps, proved rewrites to apply one after another."""
-        new = {self._question(fragment): fragment for fragment in fragments if fragment not in self._answers}
-        stored = self._cache.load(list(new)) if new else {}
-        found = {}
-        for question, fragment in new.items():
-            if question in stored and self._holds(fragment, stored[question]):
-                self._answers[fragment] = stored[question]
-            else:
-                self._answers[fragment] = found[question] = self._find_rewrites(fragment)
-            self.proved += len(self._answers[fragment])
-        if found:
-            self._cache.store(found)
-        return [self._answers[fragment] for fragment in fragments]
+    def improve(
+        self,
+        questions: list[Question],
+        workers: Workers | None = None,
+        report: Callable[[str], None] | None = None,
+    ) -> list[list[Rewrite]]:
+        """A long search is stored as soon as it ends, and the quick ones together, even on Ctrl-C."""
+        new = {question.key: question for question in questions if question not in self.answers}
+        for key, rewrites in (self._cache.load(list(new)) if new else {}).items():
+            if self._holds(new[key], rewrites):
+                self._remember(new.pop(key), rewrites)
+        unsaved: dict[str, list[Rewrite]] = {}
+        longest_first = sorted(new.values(), key=lambda question: -question.work)
+        try:
+            for count, (question, rewrites) in enumerate(
+                (workers or Workers()).as_done(answer, longest_first), 1
+            ):
+                unsaved[question.key] = rewrites
+                self._remember(question, rewrites)
+                self.searched += 1
+                if question.work != QUICK:
+                    self._cache.store(unsaved)
+                    unsaved.clear()
+                if report:
+                    report(f"superoptimizing: {count} of {len(new)} blocks searched")
+        finally:
+            if unsaved:
+                self._cache.store(unsaved)
+        return [self.answers[question] for question in questions]
 
-    def _question(self, fragment: Fragment) -> str:
-        code = [tuple(step) for step in fragment.code]
-        return f"{self._setting} {fragment.live} {fragment.ending} {code}"
+    def _remember(self, question: Question, rewrites: list[Rewrite]) -> None:
+        self.answers[question] = rewrites
+        self.proved += len(rewrites)
 
-    def _holds(self, fragment: Fragment, rewrites: list[Rewrite]) -> bool:
+    def _holds(self, question: Question, rewrites: list[Rewrite]) -> bool:
         """Proves stored rewrites again: no file is trusted with the meaning of a program."""
-        code = fragment.code
+        code, live_out, _, facts = question.fragment
         for rewrite in rewrites:
-            live = self._liveness.along(code[rewrite.end :], fragment.live)[0]
-            if not self._prover.check(code, rewrite, live).proved:
+            live = self._liveness(question.machine).along(code[rewrite.end :], live_out)[0]
+            if not self._prover(question.machine).check(code, rewrite, live, facts).proved:
                 return False
             code = rewrite.apply(code)
         return True
 
-    def _find_rewrites(self, fragment: Fragment) -> list[Rewrite]:
-        self.searched += 1
-        code, first = fragment.code, 0
-        live = self._liveness.along(code, fragment.live)
-        rewrites: list[Rewrite] = []
-        counterexamples: list[dict[int, int]] = []
-        while proposal := self._search.propose(code, live, fragment.ending, first, counterexamples):
-            rewrite, earliest = proposal
-            verdict = self._prover.check(code, rewrite, live[rewrite.end])
-            self.refuted += verdict.counterexample is not None
-            if verdict.proved and len(rewrite.apply(code)) <= LONGEST:
-                rewrites.append(rewrite)
-                code, first = rewrite.apply(code), max(0, min(earliest, rewrite.start - LOOK_BACK))
-                live = self._liveness.along(code, fragment.live)
-            elif verdict.counterexample is not None and len(counterexamples) < self._budget.refutations:
-                counterexamples.append(verdict.counterexample)
-                first = earliest
-            else:
-                first = rewrite.start + 1
-        return rewrites
 
-    @cached_property
-    def _search(self) -> "Search":
-        from chlorophyll.superopt.search import Search
+def _new_prover(machine: Machine) -> "Prover":
+    from chlorophyll.superopt.prover import Prover
 
-        return Search(self._machine, self._budget, LONGEST)
-
-    @cached_property
-    def _prover(self) -> "Prover":
-        from chlorophyll.superopt.prover import Prover
-
-        return Prover(self._machine, self._budget.proof)
+    return Prover(machine)

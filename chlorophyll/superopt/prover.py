@@ -1,10 +1,13 @@
 """Decides with Z3, at full width, whether a rewrite keeps the meaning of the code around it."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import z3
 
-from chlorophyll.superopt.machine import Cells, Machine, Rewrite, Step, Steps, Word
+from chlorophyll.superopt.machine import Cells, Fact, Machine, Rewrite, Step, Steps, Word
+
+RESOURCE_LIMIT = 1_000_000  # for one proof: about a third of a second
 
 
 @dataclass(frozen=True)
@@ -15,17 +18,31 @@ class Verdict:
     counterexample: dict[int, int] | None = None  # words by cell, or by (negative) operand
 
 
+def encode(machine: Machine, formula: int, *words: Word) -> Word:
+    """A formula's value as a Z3 term."""
+    if not machine.headroom:
+        return machine.compute(formula, *words)
+    wide = machine.compute(formula, *(z3.ZeroExt(machine.headroom, word) for word in words))
+    return z3.Extract(machine.bits - 1, 0, wide)
+
+
+def new_solver(context: z3.Context, resource_limit: int) -> z3.Solver:
+    solver = z3.SolverFor("QF_FD", ctx=context)  # straight to SAT, and the quickest to start
+    solver.set(rlimit=resource_limit, ctrl_c=False)  # or Z3 would swallow Ctrl-C and answer "unknown"
+    return solver
+
+
 class Prover:
-    def __init__(self, machine: Machine, resource_limit: int) -> None:
+    def __init__(self, machine: Machine, resource_limit: int = RESOURCE_LIMIT) -> None:
         self._machine = machine
         self._resource_limit = resource_limit
         self._context = z3.Context()
         self._operands: dict[int, Word] = {}
         self._cells = [self._unknown(cell) for cell in range(machine.cells)]
 
-    def check(self, code: Steps, rewrite: Rewrite, live: Cells) -> Verdict:
+    def check(self, code: Steps, rewrite: Rewrite, live: Cells, facts: tuple[Fact, ...] = ()) -> Verdict:
         """Compares the window with its replacement, in every state that the code before them can leave."""
-        run = self._machine.run
+        run = partial(self._machine.run, compute=partial(encode, self._machine))
         state, _ = run(code[: rewrite.start], self._cells, self._value_of)
         old, old_effects = run(code[rewrite.start : rewrite.end], state, self._value_of)
         new, new_effects = run(rewrite.steps, state, self._value_of)
@@ -38,7 +55,12 @@ class Prover:
             pairs += zip(old_shown, new_shown, strict=True)
         # Z3 shares equal terms, which settles any rewrite that only moves values about.
         differences = [a != b for a, b in pairs if not a.eq(b)]
-        return self._solve(z3.Or(differences)) if differences else Verdict(True)
+        if not differences:
+            return Verdict(True)
+        return self._solve(z3.And(z3.Or(differences), *map(self._holds, facts)))
+
+    def _holds(self, fact: Fact) -> z3.BoolRef:
+        return z3.ULE(self._cells[fact.cell] - fact.low, fact.high - fact.low & self._machine.mask)
 
     def _unknown_literals(self, code: Steps) -> set[Step]:
         return {
@@ -49,9 +71,8 @@ class Prover:
         if z3.is_false(z3.simplify(difference)):  # spares most proofs the milliseconds that a context takes
             return Verdict(True)
         # In a shared context, the work spent and the model found would depend on earlier questions.
-        context = z3.Context(rlimit=self._resource_limit)
-        solver = z3.SolverFor("QF_FD", ctx=context)  # straight to SAT, and the quickest to start
-        solver.set(ctrl_c=False)  # or an interrupt would pass for a failed proof, and be cached
+        context = z3.Context()
+        solver = new_solver(context, self._resource_limit)
         solver.add(difference.translate(context))
         answer = solver.check()
         if answer != z3.sat:

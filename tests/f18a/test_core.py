@@ -164,12 +164,12 @@ def test_each_word_has_the_span_of_its_op():
 
 def test_polish_is_kept_only_if_it_is_no_worse():
     block = once(lambda b: write(b, b.value(Kind.SHL, read(b), 3)))
-    plain = compile_core(block, "right", "time", lambda code: code)
+    plain = compile_core(block, "right", "time", lambda code, *_, **__: code)
 
-    def pad(code):
+    def pad(code, *_, **__):
         return [*code[:-1], *[Instruction(Opcode.DUP)] * 8, code[-1]]
 
-    def skip_shifts(code):
+    def skip_shifts(code, *_, **__):
         return [item for item in code if getattr(item, "opcode", None) is not Opcode.SHIFT_LEFT]
 
     assert compile_core(block, "right", "time", pad) == plain

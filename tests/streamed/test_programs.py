@@ -40,7 +40,7 @@ def test_calls_that_were_not_inlined():
 
 def test_polished_code(tmp_path):
     program, words, output = example("sobel")
-    polisher = Polisher(1, tmp_path)
+    polisher = Polisher(tmp_path)
     assert run(map_streamed(program, GA144, "time", polisher), words) == output
     assert polisher.proved
 

@@ -13,9 +13,9 @@ from tests.superopt.random_code import random_text
 TEXT = "top: @b 5 + 7 + !b jump>top"
 
 
-def build(folder, text=TEXT, effort=1):
+def build(folder, text=TEXT):
     """The polished code, the count of proofs, and whether anything had to be searched."""
-    polish = Polisher(effort, folder)
+    polish = Polisher(folder, rules="")
     return show(polish(parse(text))), polish.proved, polish.optimizer.searched > 0
 
 
@@ -32,13 +32,15 @@ def test_a_second_build_searches_nothing_and_gives_the_same(tmp_path, seed):
 
 
 def test_the_answer_does_not_depend_on_earlier_questions(tmp_path):
-    polish = Polisher(1, tmp_path / "shared")
+    polish = Polisher(tmp_path / "shared", rules="")
     for seed in range(10):
         assert show(polish(parse(random_text(seed)))) == build(tmp_path / str(seed), random_text(seed))[0]
 
 
-def test_another_effort_or_context_is_another_question(tmp_path, cold):
-    assert build(tmp_path, effort=2)[2]
+def test_another_cost_or_context_is_another_question(tmp_path, cold):
+    polish = Polisher(tmp_path, rules="")
+    polish(parse(TEXT), tight=True)
+    assert polish.optimizer.searched
     assert build(tmp_path, "top: @b 5 + 7 + !b jump>0xB0")[2]
 
 

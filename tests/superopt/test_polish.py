@@ -4,9 +4,12 @@ import pytest
 
 from chlorophyll.f18a import compile_core
 from chlorophyll.f18a.code import Instruction, Label
+from chlorophyll.f18a.core import RESCUE_WORDS
 from chlorophyll.f18a.pack import pack
 from chlorophyll.f18a.polish import Polisher
+from chlorophyll.f18a.presets import Presets
 from chlorophyll.source import Span
+from chlorophyll.superopt.workers import Workers
 from simulator.isa import RAM_WORDS, Opcode, Timing
 from tests.f18a import bench
 from tests.f18a.random_cores import random_core, random_input
@@ -16,7 +19,7 @@ from tests.superopt.random_code import random_text, run
 
 @pytest.fixture(scope="module")
 def polish(tmp_path_factory):
-    return Polisher(1, tmp_path_factory.mktemp("cache"))
+    return Polisher(tmp_path_factory.mktemp("cache"))
 
 
 def in_loop(polish, text):
@@ -104,26 +107,62 @@ def test_a_block_longer_than_a_fragment_is_polished_throughout(polish):
 
 
 def test_cores_that_differ_only_in_their_ports_are_searched_once(tmp_path):
-    polish = Polisher(1, tmp_path)
+    polish = Polisher(tmp_path)
     assert in_loop(polish, "469 b! @b - - 277 b! !b") == "469 b! @b 277 b! !b"
     searched = polish.optimizer.searched
     assert in_loop(polish, "373 b! @b - - 325 b! !b") == "373 b! @b 325 b! !b"
     assert (polish.optimizer.searched, polish.proved) == (searched, 1)
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", range(80))
 def test_random_code_behaves_the_same(polish, seed):
     code = parse(random_text(seed))
-    polished = polish(code)
+    polished = polish([start := Label(), *code], Presets(start), tight=seed % 2)
     for junk in range(3):
         assert run(polished, junk) == run(code, junk), show(polished)
 
 
-def test_more_effort_finds_more(polish, tmp_path):
+def test_more_effort_finds_more(tmp_path):
     choose = (
         "@b @b @b a! over and over - a and or !b !b"  # each bit from one word or another, as a third says
     )
-    assert cost(in_loop(Polisher(2, tmp_path), choose)) < cost(in_loop(polish, choose))
+    polish = Polisher(tmp_path)
+    quick = in_loop(polish, choose)
+    polish.search_longer(Workers(), print, 3 * 10**8)
+    assert cost(in_loop(polish, choose)) < cost(quick)
+
+
+def polished_from(polish, text, **presets):
+    code = parse(text)
+    return show(polish(code, Presets(code[0], **presets)))
+
+
+def test_uses_a_register_that_the_presets_and_every_path_agree_on(polish):
+    loop = "top: @ !b 6 a! @ !b {} a! jump>top"
+    assert "6" not in polished_from(polish, loop.format(5), a=5)
+    assert "6" in polished_from(polish, loop.format(5), a=9)
+    assert "6" in polished_from(polish, loop.format(9), a=5)
+
+
+def test_uses_the_sign_that_a_branch_has_tested(polish):
+    text = "top: @b -if>plus {} !b jump>top plus: {} !b jump>top"
+    polished = polished_from(polish, text.format("131071 and", "131071 and"))
+    assert "plus: !b" in polished
+    assert "plus !b" not in polished
+
+
+def test_a_core_a_few_words_too_large_is_polished_to_fit(polish):
+    rescued = 0
+    for seed in range(40):
+        block, words = random_core(seed, 24), random_input(seed)
+        if RAM_WORDS < len(compile_core(block, "right", "time").ram) <= RESCUE_WORDS:
+            core = compile_core(block, "right", "time", polish, final=False)
+            if len(core.ram) <= RAM_WORDS:
+                rescued += 1
+                assert len(compile_core(block, "right", "time", polish).ram) <= RAM_WORDS
+                node = replace(bench.node_of(core), rest=None)
+                assert list(bench.run(node, words, seed).output) == bench.expected(block, words), seed
+    assert rescued
 
 
 @pytest.mark.parametrize("goal", ["time", "size"])

@@ -1,11 +1,9 @@
 import pytest
 
-from chlorophyll.f18a.description import ALL_CELLS, F18A, LABEL, A, T
-from chlorophyll.f18a.live_cells import NUMBERS
-from chlorophyll.superopt.budget import BUDGETS, Budget
+from chlorophyll.f18a.description import ALL_CELLS, F18A, LABEL, NUMBERS, A, T
 from chlorophyll.superopt.machine import Fragment, Rewrite, Step
-from chlorophyll.superopt.optimizer import Optimizer
-from chlorophyll.superopt.prover import Prover, Verdict
+from chlorophyll.superopt.optimizer import Optimizer, Question
+from chlorophyll.superopt.prover import RESOURCE_LIMIT, Prover, Verdict
 from simulator.isa import MASK
 
 # T is 12345 -> all ones; any other T -> 0. No test vector shows the difference from a plain zero.
@@ -22,7 +20,7 @@ def steps(text):
     return tuple(map(step, text.split()))
 
 
-def check(old, new, live=1 << T, prefix="", limit=BUDGETS[1].proof):
+def check(old, new, live=1 << T, prefix="", limit=RESOURCE_LIMIT):
     code = steps(f"{prefix} {old}")
     return Prover(F18A, limit).check(code, Rewrite(len(steps(prefix)), len(code), steps(new)), live)
 
@@ -74,11 +72,8 @@ def test_out_of_resources_is_not_a_proof():
     assert check("- 1 + - 1 +", "", limit=50) == Verdict(False, None)
 
 
-@pytest.mark.parametrize("refutations", [0, 8])
-def test_a_wrong_candidate_that_passes_the_tests_is_not_applied(tmp_path, refutations):
-    optimizer = Optimizer(F18A, Budget(12, 12, refutations, BUDGETS[1].proof), tmp_path)
+def test_a_wrong_candidate_that_passes_the_tests_is_not_applied(tmp_path):
     code = steps(NEEDLE)
-    for rewrite in optimizer.improve([Fragment(code, 1 << T, LABEL)])[0]:
+    for rewrite in Optimizer(tmp_path).improve([Question(F18A, Fragment(code, 1 << T, LABEL), 10**8)])[0]:
         code = rewrite.apply(code)
-    assert optimizer.refuted > 0
     assert [top_after(code, t) for t in (12344, 12345, 12346)] == [0, MASK, 0]

@@ -1,11 +1,11 @@
 """The moves from which the search builds candidates, and their prices."""
 
-from chlorophyll.superopt.job import NONE, ZERO, Array, Job, Record
+from chlorophyll.superopt.edits.job import Job
+from chlorophyll.superopt.tables import NONE, ZERO, Array, Record, can_hold
 from simulator.jit import inline
 
-# A price is roughly the logarithm of the number of choices.
-INSERT_PRICE = 4
-GUESS_PRICE = 8  # to insert a literal that is not in the window
+# A price is roughly the logarithm of the number of choices, so that of an insertion depends on the machine.
+GUESS_PRICE = 4  # on top, to insert a literal that is not in the window
 DROP_PRICE = 2  # at most, for a run of dropped steps
 RESUME_PRICE = 3  # to keep a step after inserting one
 REOPEN_PRICE = 3  # to edit again after keeping a step
@@ -17,7 +17,7 @@ MAX_LITERALS = 48
 def list_moves(job: Job, start: int, limit: int) -> None:
     """Fills in `job.moves` for one window."""
     own, literal_count = _list_literals(job, start, limit)
-    operations, code, literals, moves = job.operations, job.code, job.literals, job.moves
+    operations, code, literals, moves = job.tables.operations, job.code, job.literals, job.moves
     for place in range(start, limit + 1):
         row, count = place - start, 0
         for kept in range(place, min(code[place].barrier + 1, limit)):
@@ -31,12 +31,12 @@ def list_moves(job: Job, start: int, limit: int) -> None:
                     count += 1
         for number in range(len(operations)):
             if not operations[number].effect and not operations[number].takes_literal:
-                _set_move(moves[row, count], number, ZERO, place, ZERO + INSERT_PRICE, ZERO)
+                _set_move(moves[row, count], number, ZERO, place, job.insert_price, ZERO)
                 count += 1
         for index in range(literal_count):
-            price = INSERT_PRICE if index < own else GUESS_PRICE
+            price = job.insert_price + (0 if index < own else GUESS_PRICE)
             for number in range(len(operations)):
-                if operations[number].takes_literal:
+                if can_hold(operations[number], literals[index], job.tables.mask):
                     _set_move(moves[row, count], number, literals[index], place, price, ZERO)
                     count += 1
         moves[row, count].price = job.credit + 1
@@ -52,25 +52,25 @@ def _list_literals(job: Job, start: int, limit: int) -> tuple[int, int]:
     """The window's literals, then guesses. Returns how many there are of the first, and in all."""
     literals, trace, own = job.literals, job.trace, ZERO
     for place in range(start, limit):
-        if job.operations[job.code[place].operation].takes_literal:
+        if job.tables.operations[job.code[place].operation].takes_literal:
             own = _add_literal(literals, own, job.code[place].operand)
     count = own
     for place in range(start, limit + 1):
-        for cell in range(job.sources.shape[1]):
+        for cell in range(job.tables.sources.shape[1]):
             if trace[0, place, cell] == trace[1, place, cell] == trace[2, place, cell]:
                 count = _add_literal(literals, count, trace[0, place, cell])
     for value in (0, 1, -1):
-        count = _add_literal(literals, count, value & job.mask)
+        count = _add_literal(literals, count, value & job.tables.mask)
     for index in range(own):
         a = literals[index]
         if a < 0:
             continue
         for value in (~a, -a, a + 1, a - 1, a << 1, a >> 1):
-            count = _add_literal(literals, count, value & job.mask)
+            count = _add_literal(literals, count, value & job.tables.mask)
         b = literals[index - 1] if index else NONE
         if b >= 0:
             for value in (a + b, a - b, b - a, a ^ b, a & b):
-                count = _add_literal(literals, count, value & job.mask)
+                count = _add_literal(literals, count, value & job.tables.mask)
     return own, count
 
 

@@ -1,0 +1,97 @@
+"""`chlorc superopt`: the cheapest code for one task that can be found in a given time."""
+
+import argparse
+import json
+import sys
+import time
+import tomllib
+from functools import partial
+from typing import Any
+
+from chlorophyll.superopt.attempt import SEARCHES, Attempt, run_attempt
+from chlorophyll.superopt.isa import Reading
+from chlorophyll.superopt.machine import Fragment, Machine
+from chlorophyll.superopt.options import add_resource_options, positive, resources_of
+from chlorophyll.superopt.progress import Progress
+from chlorophyll.superopt.task import BUILT_IN, read_task
+from chlorophyll.superopt.team import Limits, Team
+from chlorophyll.superopt.workers import MIB, open_workers, table_bytes
+from simulator.command import print_text, run_command
+from simulator.errors import Fault, read_text
+
+SETTINGS = ("isa", "code", "inputs", "outputs", "max_input")  # of a task, which options can also give
+WARM_UP_WORK = 3_000_000
+
+
+def main(arguments: list[str]) -> int:
+    options = _parser().parse_args(arguments)
+    return run_command(lambda: _search(options))
+
+
+def _parser() -> argparse.ArgumentParser:
+    description = "Searches for cheaper straight-line code, and proves each answer right."
+    parser = argparse.ArgumentParser(prog="chlorc superopt", description=description)
+    what, add = parser.add_mutually_exclusive_group(required=True).add_argument, parser.add_argument
+    what("task", nargs="?", metavar="TASK.toml", help="a task file; the options below override it")
+    what("--code", help="the code itself, such as 'dup 1 - 1 + + and'")
+    add("--isa", help=f"{', '.join(BUILT_IN)} or module:name (default: f18a)")
+    add("--inputs", metavar="N", type=int, help="(default: 1)")
+    add("--outputs", metavar="N", type=int, help="(default: 1)")
+    add("--max-input", metavar="N", type=int, help="an unsigned bound on every input")
+    add("--cost", help="f18a: slots (default), time or words; rv32im: instructions (default) or cycles")
+    add("--seconds", metavar="S", type=positive(float), default=20.0, help="(default: 20)")
+    add("--search", action="append", choices=SEARCHES, help="use only this one; may be repeated")
+    add("--json", action="store_true", help="print a JSON line for each improvement")
+    add_resource_options(parser)
+    return parser
+
+
+def _read(options: argparse.Namespace) -> Reading:
+    settings: dict[str, Any] = {"isa": "f18a", "inputs": 1, "outputs": 1}
+    if options.task is not None:
+        try:
+            settings = tomllib.loads(read_text(options.task, 1))
+        except tomllib.TOMLDecodeError as error:
+            raise Fault(f"{options.task}: {error}") from None
+    given = {key: value for key in SETTINGS if (value := getattr(options, key)) is not None}
+    return read_task(settings | given, options.task or "the command line", options.cost)
+
+
+def _search(options: argparse.Namespace) -> None:
+    task, memory = _read(options), table_bytes(resources_of(options))
+    searches = tuple(name for name in SEARCHES if name in (options.search or SEARCHES))
+    with open_workers(resources_of(options)) as workers:
+        list(workers.in_order(partial(warm_up, task.machine), [task.fragment] * workers.count))
+        started = time.time()
+        limits = Limits(memory, deadline=started + options.seconds, searches=searches)
+        team, progress = Team(task.machine, task.fragment, limits, workers), Progress()
+        first_cost, best = team.cost, task.fragment.code
+        try:
+            for search in team.run():
+                seconds = time.time() - started
+                if search:
+                    best = team.fragment.code
+                    _announce(options.json, task.show(best), seconds, team.cost, search)
+                progress(f"{seconds:.0f} s of {options.seconds:g}: round {team.round + 1}, cost {team.cost}")
+        finally:
+            verdict = "proved shortest" if team.is_cheapest else "the best found, not proved shortest"
+            summary = f"cost {first_cost} -> {task.machine.cost(best, task.fragment.ending)}: {verdict}"
+            if options.json:
+                print(summary, file=sys.stderr)
+            else:
+                print_text(f"{summary}\n{task.show(best)}\n")
+
+
+def warm_up(machine: Machine, fragment: Fragment) -> None:
+    """Loads or compiles the searches, so that the time allowed goes to searching. Their finds are dropped."""
+    first = fragment._replace(code=fragment.code[:2], live=(1 << machine.cells) - 1)
+    for search, setting in ("lens", MIB), ("edits", 1), ("stochastic", 0):
+        run_attempt(machine, None, Attempt(search, first, 0, len(first.code), WARM_UP_WORK, setting))
+
+
+def _announce(as_json: bool, code: str, seconds: float, cost: int, search: str) -> None:
+    if as_json:
+        line = json.dumps({"code": code, "seconds": round(seconds, 4), "cost": cost, "search": search})
+    else:
+        line = f"{seconds:7.2f} s  {search:10}  {cost:3}  {code}"
+    print_text(line + "\n")

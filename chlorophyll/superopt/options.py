@@ -1,0 +1,41 @@
+"""The command-line options that say where searches run. Importing this is quick."""
+
+import argparse
+from collections.abc import Callable
+from typing import NamedTuple
+
+DEFAULT_MEMORY_MIB = 2048
+
+
+class Resources(NamedTuple):
+    jobs: int = 1
+    scheduler: str | None = None  # the address of a Dask cluster's
+    memory_mib: int = DEFAULT_MEMORY_MIB
+
+
+def positive(kind: Callable[[str], float]) -> Callable[[str], float]:
+    def positive_number(text: str) -> float:
+        if not 0 < (number := kind(text)) < 1e9:
+            raise ValueError
+        return number
+
+    return positive_number
+
+
+def add_resource_options(parser: argparse.ArgumentParser) -> None:
+    where = parser.add_mutually_exclusive_group().add_argument
+    where(
+        "--jobs", metavar="N", type=positive(int), default=1, help="processes for a long search (default: 1)"
+    )
+    where("--scheduler", metavar="ADDRESS", help="run a long search on this Dask cluster")
+    parser.add_argument(
+        "--memory",
+        metavar="MIB",
+        type=positive(int),
+        default=DEFAULT_MEMORY_MIB,
+        help=f"for all those processes, or for each on a cluster (default: {DEFAULT_MEMORY_MIB})",
+    )
+
+
+def resources_of(options: argparse.Namespace) -> Resources:
+    return Resources(options.jobs, options.scheduler, options.memory)
