@@ -97,7 +97,8 @@ def schedules(options: Options) -> list[Schedule]:
     room = cores if options.goal == "time" else 0  # copies side by side save no energy
     compact = replace(lean, banks=8, specialise_ops=120, replicate_words=3 * room // 2)
     large = replace(lean, replicate_words=4 * room)
-    return [smallest, compact, *(replace(large, unroll_words=n * cores) for n in UNROLLING[options.goal])]
+    unrolled = [replace(large, unroll_words=words * cores) for words in UNROLLING[options.goal]]
+    return [smallest, replace(smallest, bank_lines=options.goal == "time"), compact, *unrolled]
 
 
 def variants(program: Program, schedules: Sequence[Schedule], watch: Watcher = _ignore) -> list[Program]:

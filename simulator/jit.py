@@ -39,6 +39,6 @@ def cached(*sources: Path) -> Callable[[Callable[..., Any]], Any]:
 
     def decorate(function: Callable[..., Any]) -> Any:
         function.__qualname__ += f"_{digest}"
-        return compiled(function, _nrt=False)
+        return compiled(function, _nrt=False, nogil=True)
 
     return decorate

@@ -14,6 +14,7 @@ from simulator.chip import Chip
 from simulator.isa import RAM_WORDS
 
 WORK_PER_MOVE = 20_000  # a small program gets one move a unit for this much work, which is plenty
+TRUSTED = 0.5
 
 
 class Arrangement:
@@ -56,7 +57,8 @@ class Arrangement:
         return float(over.sum() + self.sheet.totals["blocked"][0])
 
     def correct(self, node: int, spare: float) -> None:
-        """Records how many words a core really has left."""
+        """Records how many words a core really has left. Filling them all would only move the overflow."""
+        spare = min(spare, max(0, TRUSTED * (spare - 2)))
         words = self.sheet.cores["words"][self.cells[node]]
         self.ground.room[self.cells[node]] = min(words + spare, max(words, RAM_WORDS))
 

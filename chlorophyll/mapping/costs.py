@@ -23,6 +23,7 @@ CONTROL_NS = 8.0
 
 # How often a loop turns when only the input can tell.
 ENDLESS_TURNS, STREAM_TURNS, INNER_TURNS = 48, 48, 8
+LONG_ARM = 20  # ops
 
 _SLOTS = {
     Kind.NOT: 1,
@@ -44,22 +45,21 @@ def spill_words(merges: int) -> float:
     return SPILL_WORDS * max(0, merges - EASY_MERGES)
 
 
-def is_endless(op: Op) -> bool:
-    return op.kind is Kind.LOOP and not any(inner.kind is Kind.EXIT for inner in op.blocks[0].ops)
-
-
 def chances(branch: Op) -> list[float]:
     """Of each arm. An IF that only guards a loop against a count of zero is nearly always taken."""
     guards = [any(op.kind is Kind.REPEAT for op in arm.ops) for arm in branch.blocks]
     if any(guards) and not all(arm.ops for arm in branch.blocks):
         return [0.95 if guard else 0.05 for guard in guards]
+    sizes = [len(arm.ops) for arm in branch.blocks]
+    if not min(sizes) and max(sizes) > LONG_ARM:  # what is skipped now and then, rather than a rare case
+        return [0.85 if size else 0.15 for size in sizes]
     return [0.5, 0.5]
 
 
 def turns(loop: Op) -> float:
     if loop.kind is Kind.REPEAT and isinstance(loop.args[0], int):
         return loop.args[0] % (1 << 18) + 1
-    if is_endless(loop):
+    if loop.is_endless:
         return ENDLESS_TURNS / loop.stride
     reads = any(op.kind is Kind.IN for op in loop.blocks[0].walk())
     return (STREAM_TURNS if reads else INNER_TURNS) / loop.stride

@@ -15,7 +15,6 @@ from dataclasses import dataclass, field, replace
 
 from chlorophyll.ir import Block, Kind, Op, Program, Value
 from chlorophyll.ir.nodes import PIN_KINDS
-from chlorophyll.mapping.costs import is_endless
 from chlorophyll.opt.ranges import analyse
 
 
@@ -71,7 +70,7 @@ class _Gates:
         since = since or _Since(_Moment(ops, 0))
         may_spin = not any(op.kind is Kind.IN for op in block.ops)
         for op in block.ops:
-            if is_endless(op) and block is not self.main:
+            if op.is_endless and block is not self.main:
                 op = self.trap(op)
             if _reads_input(op):
                 since = self.input(op, since, ops)

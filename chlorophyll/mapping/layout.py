@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from chlorophyll.ir import Kind
 from chlorophyll.mapping.arrangement import Arrangement
 from chlorophyll.mapping.assembly import Assembler
-from chlorophyll.mapping.costs import is_endless
 from chlorophyll.mapping.graph import Graph, Unit
 from chlorophyll.mapping.place import Placement
 from chlorophyll.mapping.project import project
@@ -62,15 +61,22 @@ class Layout:
         gain = min(self.style.gains[stage], seen_gain) if stage else self.style.gains[0]
         return self.arrangement.cost - mended - gain
 
-    def refine(self, assembler: Assembler, budget: Budget) -> None:
-        """One round: anneals at first, and later assembles and mends. Raises DoesNotFit to give up."""
+    @property
+    def is_annealing(self) -> bool:
+        return self.rounds < len(ANNEALINGS)
+
+    def anneal(self) -> float:
+        """One of the first rounds. Returns its nominal seconds."""
+        before, work = self.hope(0), ANNEALINGS[self.rounds]
         self.rounds += 1
-        if self.rounds <= len(ANNEALINGS):
-            before = self.hope(0)
-            self.anneal(self.style.aims, ANNEALINGS[self.rounds - 1], budget)
-            if self.rounds == len(ANNEALINGS):
-                self.gain = max(before - self.hope(0), 0)
-            return
+        seconds = self.rearrange(self.style.aims, work)
+        if not self.is_annealing:
+            self.gain = max(before - self.hope(0), 0)
+        return seconds
+
+    def mend(self, assembler: Assembler, budget: Budget) -> None:
+        """One of the later rounds: assembles, and relieves what overflows. Raises DoesNotFit to give up."""
+        self.rounds += 1
         excess = self.measure(assembler, budget)
         if not excess:
             self.fits = True
@@ -80,9 +86,9 @@ class Layout:
         else:
             self.relieve(budget)
 
-    def anneal(self, aims: Aims, work: float, budget: Budget) -> None:
+    def rearrange(self, aims: Aims, work: float) -> float:
         work *= max(1, len(self.graph.units) / LARGE_PROGRAM)
-        budget.seconds -= self.arrangement.improve(aims, work, self.rounds) * STEP_SECONDS
+        return self.arrangement.improve(aims, work, self.rounds) * STEP_SECONDS
 
     def is_stuck(self, node: int) -> bool:
         """Whether the core overflows time after time with nothing left to take off it."""
@@ -131,13 +137,13 @@ class Layout:
                 changed.update(new for new, old in moves if new != old)
                 routing = replace(routing, placement=placement)
                 plan.consider(placement, self.style.mending)
-        self.anneal(self.style.mending, MENDING, budget)
+        budget.seconds -= self.rearrange(self.style.mending, MENDING)
         plan.judge(self.style.aims)
 
     def mapping(self, assembler: Assembler) -> Mapping:
         placement, cores = self.routing.placement, {}
         # Cores outside an endless loop that is entered halfway are left waiting, wherever they are.
-        may_hang = any(is_endless(it.op) and it.region.control for it in self.graph.controls)
+        may_hang = any(it.op.is_endless and it.region.control for it in self.graph.controls)
         for node, body in project(self.graph, self.routing, self.chip).items():
             load = self.routing.loads[node]
             role = "pins" if load.site.timed else "work" if load.units else "relay"

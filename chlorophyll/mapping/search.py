@@ -5,6 +5,8 @@ gets the next round of work, until the one with the best hope fits.
 """
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from chlorophyll.f18a.core import Polish
 from chlorophyll.ir import Program
@@ -23,8 +25,10 @@ from simulator.chip import Chip
 from simulator.isa import RAM_WORDS
 
 SHARE_OF_NODES, SHARE_OF_WORDS = 0.65, 0.5  # that the parts may take; routing needs the rest
-# Nominal, for each node of the chip. Then only the smallest form of the program goes on, for as long again.
+# Nominal, for each node of the chip. Then only the smallest forms of the program go on, for as long again.
 SECONDS = 12 / 144
+RIVAL_MARGIN = 0.3  # of cost: a layout this near the best is annealed beside it
+SMALL_ARRAY = 44
 
 
 def map_spread(variants: Sequence[Program], chip: Chip, goal: str, polish: Polish | None) -> Mapping:
@@ -43,32 +47,49 @@ class _Search:
         self.failure = DoesNotFit("it is too large")
 
     def run(self, variants: Sequence[Program], styles: list[Style]) -> Layout | None:
-        groups = [[it for style in styles for it in self.layouts(program, style)] for program in variants]
-        layouts = [layout for group in groups for layout in group]
+        pairs = [
+            (graph, style) for it in variants for style in styles for graph in _graphs(it, self.chip, style)
+        ]
+        layouts = [layout for graph, style in pairs for layout in self.layouts(graph, style)]
+        small = 2 * min((len(layout.graph.units) for layout in layouts), default=0)
         while layouts and self.budget.seconds > -self.seconds:
             gain = min(layout.gain for layout in layouts)
-            best = min(layouts, key=lambda layout: layout.hope(gain))
+            layouts.sort(key=lambda layout: layout.hope(gain))
+            best = layouts[0]
             if best.fits:
                 return best
-            if self.budget.seconds < 0 and best not in groups[0]:
+            if self.budget.seconds < 0 and len(best.graph.units) > small:
                 layouts.remove(best)
-                continue
-            try:
-                best.refine(self.assembler, self.budget)
-            except DoesNotFit as failure:
-                self.failure = failure
+            elif best.is_annealing:
+                rivals = [it for it in layouts if it.is_annealing and it.rounds <= best.rounds]
+                self.anneal([it for it in rivals[:2] if it.hope(gain) < best.hope(gain) + RIVAL_MARGIN])
+            elif not self.mend(best):
                 layouts.remove(best)
-        return min((layout for layout in layouts if layout.fits), key=lambda it: it.hope(0), default=None)
+        return next((layout for layout in layouts if layout.fits), None)
 
-    def layouts(self, program: Program, style: Style) -> Iterator[Layout]:
-        chip, timed = self.chip, style.aims.time >= 1
-        graph = build_graph(program, chip, style.grain, timed)
+    def anneal(self, layouts: list[Layout]) -> None:
+        """Side by side, since the annealer releases the GIL. They share nothing, so results do not vary."""
+        with ThreadPoolExecutor() as threads:
+            self.budget.seconds -= max(threads.map(Layout.anneal, layouts))
+
+    def mend(self, layout: Layout) -> bool:
+        try:
+            layout.mend(self.assembler, self.budget)
+        except DoesNotFit as failure:
+            self.failure = failure
+            return False
+        return True
+
+    def layouts(self, graph: Graph, style: Style) -> Iterator[Layout]:
+        chip = self.chip
         words = max(SHARE_OF_WORDS * RAM_WORDS * len(chip.nodes), style.capacity)
         if sum(unit.words for unit in graph.units) > words or any(map(_is_hopeless, graph.units)):
             return
         script = write_script(graph)
         series = [
-            it for it in partitions(graph, style.capacity, script if timed else None) if it.words <= words
+            it
+            for it in partitions(graph, style.capacity, script if style.timed else None)
+            if it.words <= words
         ]
         for partition in _promising(graph, series, chip):
             prices = _prices(graph, partition, style)
@@ -77,6 +98,15 @@ class _Search:
                 yield Layout(graph, script, placement, chip, style, prices)
             except DoesNotFit as failure:
                 self.failure = failure
+
+
+def _graphs(program: Program, chip: Chip, style: Style) -> Iterator[Graph]:
+    """An array that was judged just too large to share a core with its accesses gets a second chance."""
+    graph = build_graph(program, chip, style.grain, style.timed)
+    yield graph
+    if any(unit.memory and unit.memory.array.size <= SMALL_ARRAY for unit in graph.units):
+        roomy = replace(style.grain, local_words=style.grain.local_words + 20)
+        yield build_graph(program, chip, roomy, style.timed)
 
 
 def _is_hopeless(unit: Unit) -> bool:

@@ -73,7 +73,7 @@ def _dependencies(ops: list[Op], gated: Gated) -> list[set[int]]:
         changes: list[Hashable] = [
             it.array for it in accesses if not it.results or isinstance(it.args[0], Value)
         ]
-        if any(it.kind in _EFFECTS or it in gated.marks or costs.is_endless(it) for it in inside):
+        if any(it.kind in _EFFECTS or it in gated.marks or it.is_endless for it in inside):
             changes.append(None)
         before = {latest[thing] for thing in reads + changes if thing in latest}
         earlier.append(before.union(*(readers.pop(thing, []) for thing in changes)))

@@ -16,6 +16,10 @@ class Style:
     grain: Grain = Grain()
 
     @property
+    def timed(self) -> bool:
+        return self.aims.time > self.aims.energy
+
+    @property
     def mending(self) -> Aims:
         """For a layout that has been assembled: leave alone what fits."""
         aims = self.aims

@@ -54,7 +54,7 @@ class _GraphBuilder:
 
     def stays_whole(self, op: Op) -> bool:
         ops = list(op.walk())
-        tied = any(binds(it) or it.kind in (Kind.IN, Kind.OUT) or costs.is_endless(it) for it in ops)
+        tied = any(binds(it) or it.kind in (Kind.IN, Kind.OUT) or it.is_endless for it in ops)
         if arrays := {inner.array for inner in ops if inner.array}:
             # All of it would be tied to the array's core.
             small = sum(array.size for array in arrays) <= self.grain.whole_words + 6

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from chlorophyll.ir import WORD, Block, Kind, Op, Operand
-from chlorophyll.mapping.costs import SHORTEST_RUN, is_endless
+from chlorophyll.mapping.costs import SHORTEST_RUN
 from chlorophyll.opt.rewriter import Rewriter, count_uses
 
 
@@ -24,7 +24,7 @@ class _WithoutMarks(Rewriter):
     def visit(self, op: Op) -> None:
         if op.kind in (Kind.COPY, Kind.AT):
             self.bind(op.results, self.operands(op.args))
-        elif is_endless(op) and all(inner.kind is Kind.COPY for inner in op.blocks[0].ops):
+        elif op.is_endless and all(inner.kind is Kind.COPY for inner in op.blocks[0].ops):
             self.loop([], self.sleep)
         else:
             super().visit(op)
