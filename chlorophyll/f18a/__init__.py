@@ -14,10 +14,9 @@
       live_cells, known_cells           the context of a block
     pack.py         flat code -> words
 
-core.py runs these for a core that holds its own code, and fed.py for one that executes a port.
+core.py runs these in order.
 """
 
 from chlorophyll.f18a.core import CoreCode, compile_core
-from chlorophyll.f18a.fed import Group, ScratchTooSmall, compile_fed
 
-__all__ = ["CoreCode", "Group", "ScratchTooSmall", "compile_core", "compile_fed"]
+__all__ = ["CoreCode", "compile_core"]

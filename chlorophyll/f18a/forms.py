@@ -10,7 +10,6 @@ from chlorophyll.f18a.steps import JUNK, PORT, ZERO, Do, Step, constant, is_vari
 from simulator.isa import OPCODES, WORD_BITS, Opcode
 
 LONG_SHIFT = 13
-OWN_PORT = constant(0x1FF)  # stands for the port that the core is executing
 
 
 class Form(NamedTuple):
@@ -79,7 +78,7 @@ def _accesses(step: Step) -> Iterator[Form]:
         step.results[is_read:],
     )
     access = "@" if is_read else "!"
-    if step.inline or address == OWN_PORT:
+    if step.inline:
         yield Form(stored, _code(f"{access}p"), read)
     elif stepped:
         yield Form(stored, _code(f"{access}+"), read, address, a_after=stepped[0])

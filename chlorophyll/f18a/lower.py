@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
 from chlorophyll.f18a.code import LOOP_TURNS
-from chlorophyll.f18a.forms import OWN_PORT
 from chlorophyll.f18a.memory import Memory
 from chlorophyll.f18a.steps import PORT, ZERO, Body, Do, Step, completes, constant, number_of
 from chlorophyll.ir.nodes import Array, Block, Kind, Op, Operand, Test, Value
@@ -71,8 +70,7 @@ class _Lowering:
             case Kind.RECV:
                 self.emit(Do.READ, (constant(ADDRESSES[op.port]),), self.define(op.results)).memory = PORT
             case Kind.SEND:
-                port = constant(ADDRESSES[op.port]) if op.port else OWN_PORT
-                self.emit(Do.WRITE, (port, *args)).memory = PORT
+                self.emit(Do.WRITE, (constant(ADDRESSES[op.port]), *args)).memory = PORT
             case Kind.DELAY:
                 self.emit(Do.DELAY, args[1:]).memory = PORT
             case Kind.LOAD | Kind.STORE:

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from chlorophyll.mapping.forecast import NONE, new_sheet
 from chlorophyll.mapping.graph import Graph, Net
 from chlorophyll.mapping.place import Placement, padded
 from chlorophyll.mapping.rearrange import Aims, Ground, rearrange
 from chlorophyll.mapping.route import Tree
 from chlorophyll.mapping.script import Script
+from chlorophyll.mapping.sheet import NONE, new_sheet
 from simulator.chip import Chip
 from simulator.isa import RAM_WORDS
 

@@ -17,9 +17,10 @@ from itertools import combinations
 import numpy as np
 
 from chlorophyll.mapping import costs
-from chlorophyll.mapping.forecast import forecast, new_sheet
+from chlorophyll.mapping.forecast import forecast
 from chlorophyll.mapping.graph import Control, Graph, Net, Unit
 from chlorophyll.mapping.script import Script
+from chlorophyll.mapping.sheet import new_sheet
 from chlorophyll.mapping.site import Site
 
 LEVEL_RATIO = 1.2

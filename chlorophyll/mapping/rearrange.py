@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chlorophyll.mapping import forecast as model
-from chlorophyll.mapping.forecast import Sheet, forecast
+from chlorophyll.mapping.forecast import forecast
 from chlorophyll.mapping.script import Integers, Reals, Script
+from chlorophyll.mapping.sheet import Sheet
 from simulator.jit import cached, inline
 
 

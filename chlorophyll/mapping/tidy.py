@@ -6,12 +6,12 @@ from itertools import groupby
 
 from chlorophyll.ir import WORD, Block, Kind, Op, Operand
 from chlorophyll.mapping.costs import SHORTEST_RUN
-from chlorophyll.opt.rewriter import Rewriter, count_uses
+from chlorophyll.opt.rewriter import Rewriter, uses
 
 
 def tidy(body: Block, quiet_port: str) -> Block:
     body = _WithoutMarks(quiet_port).copy(body)
-    return _rolled(body, count_uses(body))
+    return _rolled(body, Counter(uses(body)))
 
 
 class _WithoutMarks(Rewriter):
@@ -33,7 +33,7 @@ class _WithoutMarks(Rewriter):
         self.emit(Kind.RECV, (), [WORD], port=self.quiet_port)
 
 
-def _rolled(block: Block, uses: Counter[Operand]) -> Block:
+def _rolled(block: Block, counts: Counter[Operand]) -> Block:
     """A run of words that are only passed on, all the same way, becomes a loop."""
     pieces: list[tuple[Op, ...]] = []
     for op in block.ops:
@@ -42,12 +42,12 @@ def _rolled(block: Block, uses: Counter[Operand]) -> Block:
             last
             and (last.kind, op.kind) == (Kind.RECV, Kind.SEND)
             and op.args == last.results
-            and uses[op.args[0]] == 1
+            and counts[op.args[0]] == 1
         ):
             pieces[-1] = last, op
         else:
             pieces.append(
-                (replace(op, blocks=tuple(_rolled(it, uses) for it in op.blocks)) if op.blocks else op,)
+                (replace(op, blocks=tuple(_rolled(it, counts) for it in op.blocks)) if op.blocks else op,)
             )
     ops: list[Op] = []
     for ports, group in groupby(pieces, key=lambda piece: [op.port for op in piece]):

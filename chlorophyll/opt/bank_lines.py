@@ -14,7 +14,7 @@ from dataclasses import replace
 from chlorophyll.ir import WORD, Array, Block, Kind, Op, Operand, Program, Test, Value
 from chlorophyll.ir.meaning import PURE
 from chlorophyll.opt.dead_code import remove_dead_code
-from chlorophyll.opt.rewriter import Rewriter, count_uses
+from chlorophyll.opt.rewriter import Rewriter, uses
 from simulator.isa import RAM_WORDS
 
 BANK_SIZES = {1: 32, 2: 24, 3: 16}  # by the number of accesses, each of which takes code in every bank
@@ -25,7 +25,7 @@ SERVED = WORD.high  # an index that stays positive to the end of the line
 def line_up_banks(program: Program) -> Program:
     if program.functions:
         return program
-    updates = _updates(program.main, count_uses(program.main))
+    updates = _updates(program.main, Counter(uses(program.main)))
     accesses = Counter(op.array for op in program.walk() if op.array)
     accesses.subtract(store.array for store in updates if store.array)
     banks = {array: cut for array, count in accesses.items() if (cut := _cut(array, count))}
@@ -47,13 +47,13 @@ def _cut(array: Array, accesses: int) -> list[Array]:
     ]
 
 
-def _updates(block: Block, uses: Counter[Operand]) -> dict[Op, list[Op]]:
+def _updates(block: Block, counts: Counter[Operand]) -> dict[Op, list[Op]]:
     """For each store of a function of the same element: the load and the ops between that feed only it."""
     found: dict[Op, list[Op]] = {}
     loads: dict[Array, int] = {}
     for position, op in enumerate(block.ops):
         for inner in op.blocks:
-            found |= _updates(inner, uses)
+            found |= _updates(inner, counts)
         if op.blocks or op.kind is Kind.EXIT:
             loads = {}
         elif op.array and op.kind is Kind.LOAD:
@@ -61,20 +61,20 @@ def _updates(block: Block, uses: Counter[Operand]) -> dict[Op, list[Op]]:
         elif (
             op.array
             and op.array in loads
-            and (ops := _feeding(block.ops[loads.pop(op.array) : position], op, uses))
+            and (ops := _feeding(block.ops[loads.pop(op.array) : position], op, counts))
         ):
             found[op] = ops
     return found
 
 
-def _feeding(between: tuple[Op, ...], store: Op, uses: Counter[Operand]) -> list[Op]:
+def _feeding(between: tuple[Op, ...], store: Op, counts: Counter[Operand]) -> list[Op]:
     ops, made = [between[0]], set(between[0].results)
     for op in between[1:]:
         if op.kind in PURE and op.kind is not Kind.AT and not made.isdisjoint(op.args):
             ops.append(op)
             made.update(op.results)
     inside = Counter(x for op in (*ops, store) for x in op.args)
-    private = all(inside[value] == uses[value] for value in made)
+    private = all(inside[value] == counts[value] for value in made)
     return ops if private and between[0].args[0] == store.args[0] else []
 
 

@@ -4,7 +4,6 @@ The code copied may define a value more than once: a use then means the latest d
 can repeat or rearrange ops freely and leave it to the copy to restore single assignment.
 """
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from chlorophyll.ir import Block, Builder, Kind, Op, Operand, Program, Value
@@ -119,13 +118,6 @@ def uses(block: Block) -> Iterator[Operand]:
         yield from op.args
         for inner in op.blocks:
             yield from inner.yields
-
-
-def count_uses(block: Block) -> Counter[Operand]:
-    blocks = [block, *(inner for op in block.walk() for inner in op.blocks)]
-    return Counter(
-        x for it in blocks for operands in (*(op.args for op in it.ops), it.yields) for x in operands
-    )
 
 
 def count_ops(code: Block | Program) -> int:
