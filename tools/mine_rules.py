@@ -34,7 +34,7 @@ from chlorophyll.superopt.workers import open_workers
 LONGEST_RULE, MOST_CONTEXT = 16, 6  # steps
 SLOTS, CREDIT = 4, 13
 TESTS = [Random(seed).choices(range(F18A.mask), k=F18A.cells + LONGEST) for seed in range(4)]
-HEADING = "# Made by tools/mine_rules.py, the most often found first. The form is in superopt/rules.py."
+HEADING = "# Made by tools/mine_rules.py. The form is in superopt/rules.py."
 
 
 class Generaliser:
