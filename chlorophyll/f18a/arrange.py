@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence, Set
 
 from chlorophyll.f18a.forms import Form
 from chlorophyll.f18a.shuffles import layout_shuffle, operand_shuffles
-from chlorophyll.f18a.state import DATA_CELLS, (
+from chlorophyll.f18a.state import (
+    DATA_CELLS,
     DUP,
     OVER,
     POP,
