@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence, Set
 from chlorophyll.f18a.forms import Form
 from chlorophyll.f18a.shuffles import layout_shuffle, operand_shuffles
 from chlorophyll.f18a.state import (
-    DATA_CELLS,
     DUP,
     OVER,
     POP,
@@ -30,7 +29,7 @@ Outcome = tuple[Moves, State]
 
 
 def outcomes(
-    state: State, forms: Sequence[Form], live: frozenset[int], useful: frozenset[int]
+    state: State, forms: Sequence[Form], live: frozenset[int], useful: frozenset[int], cells: int
 ) -> list[Outcome]:
     """Ways to perform one of `forms` and still hold all of `live`. Any value not `useful` becomes junk."""
     forms = _worth_trying(state, forms)
@@ -39,7 +38,7 @@ def outcomes(
         for form in forms:
             keep = live.difference(form.gives, (form.a_after,))
             for moves in _operand_moves(state, form, keep, deep):
-                after = _perform(run(state, moves), form)
+                after = _perform(run(state, moves, cells), form, cells)
                 if after and live <= {*after.data, *after.returns, after.a}:
                     found.append((moves + form.code, tidy(after, useful)))
         if found:
@@ -101,13 +100,13 @@ def _literal_choices(state: State, form: Form, deep: bool) -> Iterator[tuple[tup
             yield top[1:], a, (PUSH, *literal(top[0]), POP, *last)
 
 
-def _perform(state: State, form: Form) -> State | None:
+def _perform(state: State, form: Form, cells: int) -> State | None:
     data, returns, a, b = state
     rest = len(data) - len(form.takes)
     if rest < 0 or data[rest:] != form.takes or (form.a and form.a != a):
         return None
     return State(
-        (data[max(0, len(data) + form.room - DATA_CELLS) : rest] + form.gives)[-DATA_CELLS:],
+        (data[max(0, len(data) + form.room - cells) : rest] + form.gives)[-cells:],
         returns[form.return_room - RETURN_CELLS :],
         a if form.a_after is None else form.a_after,
         b if form.b_after is None else form.b_after,

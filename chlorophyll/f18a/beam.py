@@ -19,7 +19,7 @@ from chlorophyll.f18a.forms import Form, forms_of
 from chlorophyll.f18a.order import dependencies
 from chlorophyll.f18a.outlook import Future, Outlook, needs_of
 from chlorophyll.f18a.paths import Path, Piece
-from chlorophyll.f18a.state import Moves, State
+from chlorophyll.f18a.state import DATA_CELLS, Moves, State
 from chlorophyll.f18a.steps import JUNK, PORT, Body, Do, Step
 
 MARGIN = 5.0  # paths that are this many slots behind the best are given up
@@ -37,6 +37,7 @@ class Effort:
     width: int  # of the beam
     loop_steps: int  # how many steps may be compiled to try out layouts for one loop
     stack_values: int = 12  # when more are live, some are kept in RAM
+    cells: int = DATA_CELLS
 
     def with_fewer_than(self, values: int) -> Effort:
         assert self.stack_values > 0, "a step's own operands always fit"
@@ -83,7 +84,9 @@ class _Run:
         scale = 1 + SLOT_NS * self.heat
         for index, penalty in self.choices(stage.done, state):
             after, step = stage.after.get(index) or self.stage_after(stage, index), self.steps[index]
-            for moves, new in outcomes(state, self.forms[index], after.live, after.useful):
+            for moves, new in outcomes(
+                state, self.forms[index], after.live, after.useful, self.beam.effort.cells
+            ):
                 rank = scale * after.outlook.distance(new) - after.credit
                 found.append((moves, step, new, after, penalty, rank))
         stage.options[state] = found

@@ -31,21 +31,21 @@ class State(NamedTuple):
         return value in self.data or value in self.returns or value == self.a
 
 
-def run(state: State, moves: Moves) -> State:
-    """The state after `moves`. An `or` may only follow a `dup`."""
+def run(state: State, moves: Moves, cells: int = DATA_CELLS) -> State:
+    """The state after `moves`, on a data stack of `cells`. An `or` may only follow a `dup`."""
     data, returns, a, b = state
     for move in moves:
         top = data[-1] if data else JUNK
         if move < 0:
-            data = (*data, move)[-DATA_CELLS:]
+            data = (*data, move)[-cells:]
         elif move == DUP:
-            data = (*data, top)[-DATA_CELLS:]
+            data = (*data, top)[-cells:]
         elif move == OVER:
-            data = (*data, data[-2] if len(data) > 1 else JUNK)[-DATA_CELLS:]
+            data = (*data, data[-2] if len(data) > 1 else JUNK)[-cells:]
         elif move == A:
-            data = (*data, a)[-DATA_CELLS:]
+            data = (*data, a)[-cells:]
         elif move == POP:
-            data, returns = (*data, returns[-1] if returns else JUNK)[-DATA_CELLS:], returns[:-1]
+            data, returns = (*data, returns[-1] if returns else JUNK)[-cells:], returns[:-1]
         elif move == XOR:
             data = (*data[:-2], ZERO)
         else:
