@@ -13,6 +13,7 @@ from chlorophyll.superopt.isa import Reading
 from chlorophyll.superopt.machine import Fragment, Machine
 from chlorophyll.superopt.options import add_resource_options, positive, resources_of
 from chlorophyll.superopt.progress import Progress
+from chlorophyll.superopt.prover import start_z3
 from chlorophyll.superopt.task import BUILT_IN, read_task
 from chlorophyll.superopt.team import Limits, Team
 from chlorophyll.superopt.workers import MIB, open_workers, table_bytes
@@ -84,6 +85,7 @@ def _search(options: argparse.Namespace) -> None:
 
 def warm_up(machine: Machine, fragment: Fragment) -> None:
     """Loads or compiles the searches, so that the time allowed goes to searching. Their finds are dropped."""
+    start_z3()
     first = fragment._replace(code=fragment.code[:2], live=(1 << machine.cells) - 1)
     for search, setting in ("lens", MIB), ("edits", 1), ("stochastic", 0):
         run_attempt(machine, None, Attempt(search, first, 0, len(first.code), WARM_UP_WORK, setting))

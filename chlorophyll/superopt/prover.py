@@ -32,6 +32,13 @@ def new_solver(context: z3.Context, resource_limit: int) -> z3.Solver:
     return solver
 
 
+def start_z3() -> None:
+    """The first question to Z3 in a process takes several times as long as the next."""
+    context = z3.Context()
+    word = z3.BitVec("word", 8, context)
+    new_solver(context, RESOURCE_LIMIT).check(word + word != word << 1 ^ word)
+
+
 class Prover:
     def __init__(self, machine: Machine, resource_limit: int = RESOURCE_LIMIT) -> None:
         self._machine = machine
