@@ -3,7 +3,14 @@
 import multiprocessing
 import signal
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, as_completed
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    as_completed,
+)
 from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
@@ -52,6 +59,8 @@ def _submitted(
         yield futures
     except BrokenExecutor:
         raise Fault("a search process died; it may have run out of memory, so try fewer --jobs") from None
+    except CancelledError:
+        raise Fault("the cluster dropped a search; its scheduler may have stopped") from None
     finally:
         for future in futures:
             future.cancel()

@@ -11,7 +11,7 @@ from functools import lru_cache
 import numpy as np
 
 from chlorophyll.superopt.attempt import Attempt, Coverage
-from chlorophyll.superopt.bench import Bench, Kit, Reply, Window
+from chlorophyll.superopt.bench import Bench, Reply, Window
 from chlorophyll.superopt.lens.backward import LONGEST_SUFFIX, Level, Suffixes
 from chlorophyll.superopt.lens.forward import CHUNK_WORK, Prefixes
 from chlorophyll.superopt.lens.join import join, new_meeting
@@ -22,6 +22,7 @@ SETUP_WORK = 400_000
 BACKWARD_WORK = 1500  # for one step from one suffix
 MOST_BACKWARD_STEPS = 200_000  # in one level, which bounds its memory
 BACKWARD_SHARE = 30  # a suffix takes as long to make as this many prefixes, given that it is often reused
+SHARING_WORK = 35_000_000  # with more, the suffixes grow too large to keep
 STATES_AT_A_TIME = 1 << 20
 
 
@@ -38,16 +39,15 @@ def search(bench: Bench, attempt: Attempt) -> Coverage:
     return Coverage.PARTIAL
 
 
-@lru_cache(maxsize=48)
-def _suffixes(kit: Kit, live: tuple[int, ...], distinct: int) -> Suffixes:
-    return Suffixes(kit, live, distinct)
+_shared_suffixes = lru_cache(maxsize=24)(Suffixes)
 
 
 class _Enumeration:
     def __init__(self, bench: Bench, window: Window, memory: int) -> None:
         self._bench, self._window, self._kit = bench, window, bench.kit
         self._prefixes = prefixes = Prefixes(bench, window, memory)
-        self._suffixes = _suffixes(bench.kit, window.live, len(set(prefixes.goals.tolist())))
+        make_suffixes = _shared_suffixes if bench.work_left <= SHARING_WORK else Suffixes
+        self._suffixes = make_suffixes(bench.kit, window.live, len(set(prefixes.goals.tolist())))
         guesses = [*(literal for literal in window.literals if literal >= 0), 0, 1, bench.kit.machine.mask]
         room = min(len(prefixes.store.states), STATES_AT_A_TIME)
         self._meeting = new_meeting(
