@@ -4,17 +4,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from chlorophyll.f18a.core import Polish
-from chlorophyll.ir import Kind, Program
+from chlorophyll.ir import Kind, Op, Program
 from chlorophyll.ir.nodes import PIN_KINDS
 from chlorophyll.mapping.result import DoesNotFit, Mapping
-from chlorophyll.mapping.search import map_spread
 from chlorophyll.mapping.site import binds, place_of
 from chlorophyll.mapping.streamed import map_streamed
 from chlorophyll.opt.rewriter import count_ops
 from chlorophyll.source import CompileError
 from simulator.chip import Chip
 
-FEWEST_STREAMED = 2  # an executor, and a core that feeds it
 MOST_OPS_A_CORE = 256  # its slots; measuring a program that is larger still would take long
 
 
@@ -27,14 +25,30 @@ def map_program(variants: Sequence[Program], chip: Chip, goal: str, polish: Poli
     flat = [program for program in flat if count_ops(program) <= MOST_OPS_A_CORE * len(chip.nodes)]
     if any(binds(op) or place_of(op) for op in smallest.walk()):
         return _map_annotated(smallest, flat, chip, goal, polish)
-    try:
-        spread = map_spread(flat, chip, goal, polish)
-    except DoesNotFit:
-        return map_streamed(smallest, chip, goal, polish)
-    if goal == "cores" and len(spread.cores) > FEWEST_STREAMED:
+    streamed = None
+    if goal == "cores":
         with suppress(CompileError):
-            return min(spread, map_streamed(smallest, chip, goal, polish), key=lambda it: len(it.cores))
-    return spread
+            streamed = map_streamed(smallest, chip, goal, polish)
+        if streamed and len(streamed.cores) == 1 and not any(map(_is_halt, smallest.walk())):
+            return streamed
+    try:
+        spread = _map_spread(flat, chip, goal, polish)
+    except DoesNotFit:
+        return streamed or map_streamed(smallest, chip, goal, polish)
+    return streamed if streamed and len(streamed.cores) < len(spread.cores) else spread
+
+
+def _is_halt(op: Op) -> bool:
+    """Only a spread core sleeps in an empty endless loop."""
+    return op.is_endless and not op.blocks[0].ops
+
+
+def _map_spread(flat: list[Program], chip: Chip, goal: str, polish: Polish | None) -> Mapping:
+    from chlorophyll.mapping.search import (
+        map_spread,
+    )  # loads Numba, which the smallest programs can do without
+
+    return map_spread(flat, chip, goal, polish)
 
 
 def _map_annotated(
@@ -44,6 +58,6 @@ def _map_annotated(
 
     check_places(smallest, chip)
     try:
-        return map_spread(flat, chip, goal, polish)
+        return _map_spread(flat, chip, goal, polish)
     except DoesNotFit as failure:
         raise explain(failure, smallest, chip) from None

@@ -23,7 +23,7 @@ def summarise(build: Build) -> str:
         f"superoptimizer: {build.rewrites_proved} rewrites, each proved",
         *build.verdict.lines(),
     ]
-    if mapping.style == "streamed":
+    if mapping.style == "streamed" and len(mapping.cores) > 1:
         lines.append("mapping: streamed through one core, which is small but slow")
     return "\n".join(lines)
 

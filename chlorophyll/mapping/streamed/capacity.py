@@ -23,7 +23,7 @@ def executor_room() -> int:
 def too_big(program: Program, chip: Chip, code_words: str, data_words: int) -> CompileError:
     """It points at the largest array if data would take more than half of the chip."""
     holds = (usable_nodes(chip) - 1) * room(is_first=False, is_last=False) + executor_room()
-    limit = f"about {holds:,} in all"
+    limit = f"about {holds:,} in all (less some words in each core that go unused)"
     if holds > MOST_DATA:
         limit += f", and no more than {MOST_DATA:,} of data"
     needs = f"{code_words} words of code and {data_words:,} of data"
