@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from chlorophyll.opt import STEPS
+from chlorophyll.opt.forms import TO_WORDS
 from chlorophyll.source import CompileError
 from chlorophyll.superopt.options import add_resource_options, resources_of
 from simulator.chip import load_chip
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from chlorophyll.ir import Program
     from chlorophyll.verify.passes import PassCheck
 
-STAGES = ("front", *(step.name for step in STEPS), "words", "cores")
+STAGES = ("front", *(step.name for step in TO_WORDS), "cores")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

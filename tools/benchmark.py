@@ -17,8 +17,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean, median
 
-from chlorophyll.driver import Options, schedules, variants
 from chlorophyll.front import read_program
+from chlorophyll.opt.forms import variants
+from chlorophyll.tune.heuristics import schedules
 from simulator.image import Image, load_image
 from simulator.run import simulate
 from simulator.words import read_words
@@ -77,7 +78,7 @@ def _build(name: str, goal: str) -> Row:
 
 
 def _bound(name: str) -> float:
-    forms = variants(read_program(PROGRAMS / f"{name}.cl"), schedules(Options()))
+    forms = variants(read_program(PROGRAMS / f"{name}.cl"), schedules())
     return min(least_ns(form, read_words(PROGRAMS / f"{name}.1.in")) for form in forms if not form.functions)
 
 

@@ -5,7 +5,7 @@ from functools import cache
 
 import pytest
 
-from chlorophyll.driver import Options, build, to_words
+from chlorophyll.driver import Options, build
 from chlorophyll.front import Settings, parse_unit
 from chlorophyll.front.problems import Problems
 from chlorophyll.front.program import lower_unit
@@ -13,6 +13,7 @@ from chlorophyll.ir import Kind
 from chlorophyll.ir.checker import check
 from chlorophyll.ir.interpreter import interpret
 from chlorophyll.mapping.site import place_of
+from chlorophyll.opt.forms import to_words
 from chlorophyll.source import CompileError
 from chlorophyll.tune.schedule import Schedule
 from simulator.run import simulate

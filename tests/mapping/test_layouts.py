@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from chlorophyll.driver import to_words
 from chlorophyll.front import parse_program
 from chlorophyll.ir import Kind
 from chlorophyll.mapping import search
@@ -12,6 +11,7 @@ from chlorophyll.mapping.graph import Grain
 from chlorophyll.mapping.partition import partitions
 from chlorophyll.mapping.script import write_script
 from chlorophyll.mapping.tasks import build_graph
+from chlorophyll.opt.forms import to_words
 from chlorophyll.tune.schedule import Schedule
 from simulator.chip import Chip, load_chip
 from simulator.run import simulate

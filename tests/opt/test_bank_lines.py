@@ -2,11 +2,11 @@ import random
 
 import pytest
 
-from chlorophyll.driver import to_words
 from chlorophyll.front import parse_program
 from chlorophyll.ir import Kind
 from chlorophyll.ir.checker import check
 from chlorophyll.ir.interpreter import interpret
+from chlorophyll.opt.forms import to_words
 from chlorophyll.tune.schedule import Schedule
 
 BODIES = {

@@ -2,9 +2,9 @@ from random import Random
 
 import pytest
 
-from chlorophyll.driver import TO_WORDS
 from chlorophyll.ir.checker import check
 from chlorophyll.ir.interpreter import interpret
+from chlorophyll.opt.forms import TO_WORDS
 from chlorophyll.tune.schedule import Schedule
 from tests.opt.compiling import EVERYTHING, parse
 from tests.opt.guards import guarded

@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from chlorophyll.driver import Options, schedules, to_words, variants
 from chlorophyll.ir import Kind
 from chlorophyll.ir.printer import show
+from chlorophyll.opt.forms import to_words, variants
 from chlorophyll.opt.rewriter import count_ops
+from chlorophyll.tune.heuristics import schedules
 from tests.opt.compiling import kinds, main, optimised, parse
 
 WORDS = [n * 7919 % 1000 for n in range(1, 200)]
@@ -141,7 +142,7 @@ def test_only_independent_turns_are_replicated(outer, start, divisions):
 @pytest.mark.parametrize("name", ["crc32", "gcd", "sieve"])
 def test_variants_share_their_work_without_changing_the_result(name):
     program = parse((Path(__file__).parents[2] / "programs" / f"{name}.cl").read_text())
-    choices = schedules(Options())
+    choices = schedules()
     found = variants(program, choices)
     assert list(map(show, found)) == list(dict.fromkeys(show(to_words(program, it)) for it in choices))
     assert count_ops(found[0]) == min(map(count_ops, found))

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from chlorophyll.cli import main as chlorc
-from chlorophyll.driver import to_words
 from chlorophyll.front import parse_program
 from chlorophyll.mapping.streamed.mapper import map_streamed
+from chlorophyll.opt.forms import to_words
 from chlorophyll.report.image import to_image
 from chlorophyll.tune.schedule import Schedule
 from simulator.assembler import assemble

@@ -10,9 +10,12 @@ from chlorophyll import driver
 from chlorophyll.cli import main
 from chlorophyll.front import parse_program, read_program
 from chlorophyll.mapping.streamed import map_streamed
+from chlorophyll.opt import forms
 from chlorophyll.opt.pipeline import Step
 from chlorophyll.report.image import to_image
+from chlorophyll.tune.heuristics import schedules
 from chlorophyll.verify import label, validate
+from simulator.run import simulate
 from tests.verify.mutants import examples, tally
 
 PROGRAMS = Path(__file__).parents[2] / "programs"
@@ -24,7 +27,7 @@ ADDING = "void main() { while (1) out(in() + 1234); }"
 def mapped(name, style):
     program = read_program(PROGRAMS / f"{name}.cl")
     if style == "streamed":
-        words = driver.to_words(program, driver.schedules(replace(OPTIONS, goal="cores"))[0])
+        words = forms.to_words(program, schedules("cores")[0])
         return program, map_streamed(label(words), OPTIONS.chip, "time")
     return program, driver.build(program, replace(OPTIONS, goal=style)).mapping
 
@@ -56,7 +59,7 @@ def test_a_right_image_with_wrong_hints_is_tested_and_not_refused():
 
 
 def parse_and_lower(source):
-    return driver.to_words(parse_program(source), driver.schedules(OPTIONS)[0])
+    return forms.to_words(parse_program(source), schedules(OPTIONS.goal)[0])
 
 
 @pytest.fixture
@@ -92,13 +95,27 @@ def test_a_refutation_stops_the_build(command, tmp_path, monkeypatch):
     assert not (tmp_path / "out").exists()
 
 
+def test_an_image_in_doubt_gives_way_to_one_that_is_proved(monkeypatch):
+    def damaged_if_polished(forms, chip, goal, polish):
+        mapping = real(forms, chip, goal, polish)
+        [(node, core)] = mapping.cores.items()
+        ram = tuple(word ^ 1 if polish and word == 4321 else word for word in core.code.ram)
+        return replace(mapping, cores={node: replace(core, code=replace(core.code, ram=ram))})
+
+    real = driver.map_program
+    monkeypatch.setattr(driver, "map_program", damaged_if_polished)
+    program = parse_program("void main() { int x = in(); if (x * x * x == 77 * 77 * 77) out(4321); out(x); }")
+    built = driver.build(program, driver.Options(goal="cores"))
+    assert not built.verdict.doubts and simulate(built.image, [77]).output == [4321, 77]
+
+
 def test_verify_passes_names_the_pass_at_fault(command, monkeypatch):
     status, text = command("--verify-passes", "--input", "WORDS")
     assert status == 0
     assert "forms of the program give the same output" in text
 
     spoiler = Step("spoil", lambda _: parse_program(ADDING.replace("1234", "1230")))
-    monkeypatch.setattr(driver, "TO_WORDS", [driver.TO_WORDS[0], spoiler, *driver.TO_WORDS[1:]])
+    monkeypatch.setattr(forms, "TO_WORDS", [forms.TO_WORDS[0], spoiler, *forms.TO_WORDS[1:]])
     status, text = command("--verify-passes", "--input", "WORDS")
     assert status == 1
     assert "the pass `spoil`" in text
