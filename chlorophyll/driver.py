@@ -11,6 +11,7 @@ from chlorophyll.opt.forms import Watcher, unwatched, variants
 from chlorophyll.opt.precompute import precompute
 from chlorophyll.opt.stack import deep_stack
 from chlorophyll.report.image import to_image
+from chlorophyll.source import CompileError
 from chlorophyll.superopt.options import Resources
 from chlorophyll.superopt.progress import Progress
 from chlorophyll.superopt.workers import open_workers

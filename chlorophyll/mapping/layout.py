@@ -91,13 +91,10 @@ class Layout:
         return self.arrangement.improve(aims, work, self.rounds) * STEP_SECONDS
 
     def is_stuck(self, node: int) -> bool:
-        """Whether the core overflows time after time with nothing left to take off it."""
-        load = self.routing.loads[node]
-        if self.sizes[node] > 2 * RAM_WORDS:
-            return self.overflows[node] > 1
-        if self.sizes[node] <= RAM_WORDS or len(load.units) != 1:
-            return False
-        return self.overflows[node] > (1 if self.sizes[node] > RAM_WORDS + 8 else 3)
+        """Whether the core has overflowed too often. The further over it is, the sooner that is plain."""
+        over, alone = self.sizes[node] - RAM_WORDS, len(self.routing.loads[node].units) == 1
+        patience = 1 if over > 32 or (alone and over > 8) else 2 if over > 8 else 3 if alone else ROUNDS
+        return over > 0 and self.overflows[node] > patience
 
     def failure(self) -> DoesNotFit:
         fullest = max(self.sizes, key=lambda node: (self.is_stuck(node), self.sizes[node]))
