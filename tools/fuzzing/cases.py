@@ -44,7 +44,7 @@ def random_case(seed: int) -> Case:
     dice = random.Random(f"case {seed}")
     writer = dice.choice(WRITERS)
     source = writer(seed, _shape(dice)).program()
-    effort = dice.choices([0, 1, 2], [12, 7, 1])[0]
+    effort = dice.choices([0, 1], [12, 8])[0]  # one -O2 build would take as long as a hundred others
     grid = GA144 if writer is Annotated else dice.choice(GRIDS)
     return Case(source, seed, *grid, dice.choice(GOALS), effort, writer is Portable)
 
