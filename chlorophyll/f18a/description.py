@@ -23,6 +23,7 @@ LABEL, BRANCH, CUT = range(3)  # what follows a fragment; a CUT is in the middle
 # A cost is time in tenths of a nanosecond, plus so much for each slot. Energy is in proportion to time.
 SLOT_FOR_TIME = 17  # as much as the quickest slot takes
 SLOT_FOR_WORDS = 170
+URGENCY = 1.25  # between a read and a write, a neighbour is likely to be waiting
 OPCODE_COST = 1  # prefers padding to an opcode, since a later rewrite may then save the whole word
 
 
@@ -142,15 +143,20 @@ def _ending_costs(pen: Pen, slot_cost: int) -> tuple[int, int, int]:
     return padding, branch, 0
 
 
-def _packed(slot_cost: int) -> Machine:
-    """A phase is one of the packer's pens."""
-    pens, costs = [Pen()], []
-    for pen in pens:
-        row = [_cost(opcode_of(operation), pen, slot_cost) for operation in OPERATIONS]
-        pens += dict.fromkeys(after for _, after in row if after not in pens)
-        costs.append(tuple((cost, pens.index(after)) for cost, after in row))
-    endings = tuple(zip(*(_ending_costs(pen, slot_cost) for pen in pens), strict=True))
-    return Machine(WORD_BITS, OPERATIONS, tuple(costs), endings, compute, MEANINGS)
+def _packed(slot_cost: int, urgency: float) -> Machine:
+    """A phase is one of the packer's pens and a weight, which is `urgency` from a read to the next write."""
+    phases, costs, endings = [(Pen(), 1.0)], [], []
+    for pen, weight in phases:
+        row = []
+        for operation in OPERATIONS:
+            cost, after = _cost(opcode_of(operation), pen, slot_cost)
+            phase = after, {READ: urgency, WRITE: 1.0}.get(operation.effect, weight)
+            if phase not in phases:
+                phases.append(phase)
+            row.append((round(cost * weight), phases.index(phase)))
+        costs.append(tuple(row))
+        endings.append([round(cost * weight) for cost in _ending_costs(pen, slot_cost)])
+    return Machine(WORD_BITS, OPERATIONS, tuple(costs), tuple(zip(*endings, strict=True)), compute, MEANINGS)
 
 
 def _unpacked() -> Machine:
@@ -160,5 +166,9 @@ def _unpacked() -> Machine:
     return Machine(WORD_BITS, OPERATIONS, (costs,), ((0,),), compute, MEANINGS)
 
 
-MACHINES = {"slots": _unpacked(), "time": _packed(SLOT_FOR_TIME), "words": _packed(SLOT_FOR_WORDS)}  # by cost
+MACHINES = {
+    "slots": _unpacked(),
+    "time": _packed(SLOT_FOR_TIME, URGENCY),
+    "words": _packed(SLOT_FOR_WORDS, 1.0),
+}
 F18A = MACHINES["time"]
