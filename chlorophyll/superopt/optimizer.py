@@ -18,9 +18,9 @@ from chlorophyll.superopt.workers import LEAST_TABLES_MIB, MIB, Workers
 if TYPE_CHECKING:
     from chlorophyll.superopt.prover import Prover
 
-SEARCH_VERSION = 3  # raise it with any change that could give another answer to the same question
+SEARCH_VERSION = 4  # raise it with any change that could give another answer to the same question
 QUICK = 0  # as the work of a question: one sweep of the search by edits
-QUICK_CREDIT, QUICK_WORK = 12, 1_000_000_000
+QUICK_CREDIT, QUICK_WORK = 11, 1_000_000_000
 
 
 class Question(NamedTuple):

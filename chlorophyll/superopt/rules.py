@@ -7,6 +7,7 @@ to be dead afterwards.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from chlorophyll.superopt.machine import LONGEST, Cells, Fragment, Liveness, Machine, Rewrite, Step, Steps
@@ -25,18 +26,26 @@ class Rule(NamedTuple):
         for (_, pattern), (_, operand) in zip(self.old, window, strict=True):
             if operand != (bound.setdefault(pattern, operand) if pattern < 0 else pattern):
                 return None
-        return tuple(Step(number, bound.get(operand, operand)) for number, operand in self.new)
+        return tuple([Step(step[0], bound[step[1]]) if step[1] < 0 else step for step in self.new])
 
 
 def parse_rules(text: str, machine: Machine) -> list[Rule]:
     numbers = {operation.name: number for number, operation in enumerate(machine.operations)}
 
+    @cache
+    def step(word: str) -> Step:
+        name, _, operand = word.partition(":")
+        return Step(numbers[name], int(operand or 0))
+
+    @cache
+    def cells(words: str) -> Cells:
+        return sum(1 << int(word) for word in words.split())
+
     def steps(words: str) -> Steps:
-        parts = (word.partition(":") for word in words.split())
-        return tuple(Step(numbers[name], int(operand or 0)) for name, _, operand in parts)
+        return tuple(map(step, words.split()))
 
     lines = (line.replace("=>", "|").split("|") for line in text.splitlines() if not line.startswith("#"))
-    return [Rule(steps(old), steps(new), sum(1 << int(n) for n in dead.split())) for old, new, dead in lines]
+    return [Rule(steps(old), steps(new), cells(dead)) for old, new, dead in lines]
 
 
 def show_rule(rule: Rule, machine: Machine) -> str:
@@ -51,7 +60,7 @@ class RuleBook:
     def __init__(self, rules: Iterable[Rule]) -> None:
         self._rules: dict[tuple[int, ...], list[Rule]] = defaultdict(list)  # by operations
         for rule in rules:
-            self._rules[tuple(step.operation for step in rule.old)].append(rule)
+            self._rules[tuple([step[0] for step in rule.old])].append(rule)
         self._beginnings = {key[:length] for key in self._rules for length in range(1, len(key) + 1)}
 
     def rewrites(self, machine: Machine, liveness: Liveness, fragment: Fragment) -> list[Rewrite]:
