@@ -25,7 +25,7 @@ from simulator.chip import Chip
 from simulator.isa import RAM_WORDS
 
 SHARE_OF_NODES, SHARE_OF_WORDS = 0.65, 0.5  # that the parts may take; routing needs the rest
-# Nominal, for each node of the chip. Then only the smallest forms of the program go on, for as long again.
+# Nominal, for each node of the chip. Then only the smallest forms of the program go on, for half as long.
 SECONDS = 12 / 144
 RIVAL_MARGIN = 0.3  # of cost: a layout this near the best is annealed beside it
 SMALL_ARRAY = 44
@@ -52,7 +52,7 @@ class _Search:
         ]
         layouts = [layout for graph, style in pairs for layout in self.layouts(graph, style)]
         small = 2 * min((len(layout.graph.units) for layout in layouts), default=0)
-        while layouts and self.budget.seconds > -self.seconds:
+        while layouts and self.budget.seconds > -self.seconds / 2:
             gain = min(layout.gain for layout in layouts)
             layouts.sort(key=lambda layout: layout.hope(gain))
             best = layouts[0]
