@@ -109,22 +109,24 @@ def _too_much(failure: Overfull) -> CompileError | None:
     unit, conflict = failure.unit, _Conflict()
     data = {array.span: array.size for array in unit.arrays}
     code: Counter[Span] = Counter()
-    for task in unit.tasks:
-        if binds(task.op):
-            code[(task.op.array or task.op).span] += round(10 * task.words) + 10
+    placed = [task for task in unit.tasks if binds(task.op)]
+    for task in placed or unit.tasks:
+        code[(task.array or task.op).span] += round(10 * task.words) + 10
     scale = (failure.words - sum(data.values())) / max(code.total(), 1)
     sizes = {span: data.get(span, 0) + scale * share for span, share in code.items()}
     terms = [
         (conflict.holds(f"takes about {max(1, round(words))} words", span), int(10 * words) + 1)
         for span, words in sorted(sizes.items(), key=lambda item: item[1])
     ]
-    if not terms:
-        return None
     conflict.solver.add(z3.PbLe(terms, 10 * RAM_WORDS))
     message = (
         f"{_name(unit)} needs {failure.words} words, but a core has {RAM_WORDS}; these alone are too many"
     )
-    return conflict.error(message, "move one of them to another partition, or remove its annotation")
+    if placed:
+        return conflict.error(message, "move one of them to another partition, or remove its annotation")
+    return conflict.error(
+        message, "they cannot be parted while there are places or pins; try --ignore-places"
+    )
 
 
 def _no_route(failure: CutOff, chip: Chip) -> CompileError | None:
@@ -164,4 +166,8 @@ def _places(units: list[Unit]) -> list[Place]:
 
 def _name(unit: Unit) -> str:
     bound = [place.name for place in _places([unit]) if place.sharing is not Sharing.FREE]
-    return bound[0] if bound else f"node {min(unit.site.nodes or [0]):03}"
+    if unit.stream:
+        return f"the core that makes every `{unit.stream.name.lower()}`"
+    if unit.site.timed and unit.site.nodes:
+        return f"node {min(unit.site.nodes):03}"
+    return bound[0] if bound else "work that has to share a core"

@@ -22,7 +22,8 @@ def to_page(title: str, summary: str, mapping: Mapping, chip: Chip) -> str:
     )
     return "\n".join(
         [
-            f'<!doctype html>\n<meta charset="utf-8">\n<title>{escape(title)}</title>\n<style>{STYLE}</style>',
+            '<!doctype html>\n<meta charset="utf-8">',
+            f"<title>{escape(title)}</title>\n<style>{STYLE}</style>",
             f"<h1>{escape(title)}</h1>\n<pre>{escape(summary)}</pre>",
             "<table>",
             *rows,

@@ -64,3 +64,10 @@ def test_traffic_goes_round_a_core_that_does_not_relay():
     built = compiled(source)
     assert [op.kind.name for op in built.mapping.cores[1].body.walk()] == ["LOOP", "RECV", "ADD", "SEND"]
     assert_agrees(source, built, [4, -9, 100])
+
+
+def test_output_that_outgrows_its_core_is_named_too():
+    prints = "out(x +@1 x); out(x ^@2 9);"
+    constants = "\n".join(f"out({2001 * i});" for i in range(1, 60))
+    message, lines = conflict(f"void main() {{ while (1) {{ int x = in();\n{prints}\n{constants} }} }}")
+    assert "the core that makes every `out`" in message and "--ignore-places" in message and lines
