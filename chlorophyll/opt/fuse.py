@@ -5,16 +5,12 @@ of the later turns of the first. So it must touch nothing that they touch, where
 no run may be able to tell by its output or by an error.
 """
 
-from itertools import product
-
 from chlorophyll.ir import Block, Kind, Op, Operand, Program, Type, Value
 from chlorophyll.ir.meaning import PURE
 from chlorophyll.opt.counters import counters
 from chlorophyll.opt.loops import free_values, is_plain
 from chlorophyll.opt.rewriter import Rewriter, copies, is_harmless, rebuilt
 from chlorophyll.opt.subscripts import Subscripts, Sum
-
-MOST_PAIRS = 400  # of accesses that are compared
 
 
 def fuse_loops(program: Program) -> Program:
@@ -59,14 +55,9 @@ def _may_fuse(first: Op, second: Op, subscripts: Subscripts) -> bool:
         return False
     if _streams(second) and any(op.kind is Kind.LOOP for op in first.walk()):
         return False
-    early, late = (
-        [op for op in it.walk() if op.array and op.kind is not Kind.BOUND] for it in (first, second)
-    )
-    return len(early) * len(late) <= MOST_PAIRS and all(
-        a.args and b.args and _keeps_order(a, first, b, second, subscripts)
-        for a, b in product(early, late)
-        if a.array is b.array and not a.kind is b.kind is Kind.LOAD
-    )
+    from chlorophyll.opt.dependence import may_conflict  # loads Z3
+
+    return not may_conflict(first, second, lambda a, b: b(second) < a(first), subscripts)
 
 
 def _streams(loop: Op) -> bool:
@@ -81,16 +72,6 @@ def _is_silent(op: Op, first: Op, second: Op, subscripts: Subscripts) -> bool:
         same = index.plus(Sum({second: -step, first: step})), op.args[1:]
         return same in [(subscripts[o.args[0]], o.args[1:]) for o in first.blocks[0].ops if o.kind is op.kind]
     return is_harmless(op) if op.kind in PURE else op.kind not in (Kind.IN, Kind.OUT, Kind.LOOP)
-
-
-def _keeps_order(a: Op, first: Op, b: Op, second: Op, subscripts: Subscripts) -> bool:
-    """Whether the second loop never reaches an element on an earlier turn than the first does."""
-    early, late = subscripts[a.args[0]], subscripts[b.args[0]]
-    step = early.factors.get(first, 0)
-    if not step or late.factors.get(second) != step:
-        return False
-    low, high, _ = subscripts.range(late.plus(early.times(-1)).plus(Sum({first: step, second: -step})))
-    return high < step if step > 0 else low > step
 
 
 def _joined(block: Block, firsts: dict[Op, Op]) -> Block:

@@ -24,6 +24,7 @@ from chlorophyll.opt.specialise import specialise
 from chlorophyll.opt.split import split_arrays
 from chlorophyll.opt.stack import deep_stack
 from chlorophyll.opt.tabulate import tabulate
+from chlorophyll.opt.tile import tile_loops
 from chlorophyll.opt.unroll import unroll
 from chlorophyll.tune.schedule import Schedule
 
@@ -116,14 +117,11 @@ STEPS = [
     Step("inline", lambda program, ops: _to_values(inline(program, ops)), "inline_ops"),
     Step("count", _count),
     Step("tabulate", when(tabulate, tidy), "tabulate"),
+    Step("tile", _within(tile_loops, lambda program: _count(_to_values(program))), "tile"),
     Step("banks", _within(bank_arrays, _to_values), "banks"),
     Step("unroll", _unroll, "unroll_words"),
     Step("rings", when(straighten_rings, _to_values), "reuse"),
-    Step(
-        "specialise",
-        _within(specialise, tidy),
-        "specialise_ops",
-    ),
+    Step("specialise", _within(specialise, tidy), "specialise_ops"),
     Step("narrow", _narrow),
     Step("split", _split),
     Step("faults", _settle_faults),

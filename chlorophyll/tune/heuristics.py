@@ -17,7 +17,7 @@ def schedules(goal: Goal = "time", nodes: int = 144) -> list[Schedule]:
     smallest = replace(smallest, reassociate=True)
     lean = replace(smallest, tabulate=True, fuse=True, reuse=True)
     room = cores if goal == "time" else 0  # copies side by side save no energy
-    compact = replace(lean, banks=8, specialise_ops=120, replicate_words=3 * room // 2)
+    compact = replace(lean, tile=1, banks=8, specialise_ops=120, replicate_words=3 * room // 2)
     large = replace(lean, replicate_words=4 * room)
     unrolled = [replace(large, unroll_words=words * cores) for words in UNROLLING[goal]]
     return [smallest, replace(smallest, bank_lines=goal == "time"), compact, *unrolled]

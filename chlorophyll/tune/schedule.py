@@ -15,6 +15,7 @@ class Schedule:
     tabulate: bool = False  # replace loops that work a bit at a time with tables
     fuse: bool = False  # join a loop that fills an array with the loop that reads it
     reuse: bool = False  # keep array elements in values from one turn to the next
+    tile: int = 0  # turns of an inner loop that stay inside when it moves out; 1 is an interchange
     banks: int = 0  # the most that an array is cut into, so that copies of a hot loop can run side by side
     bank_lines: bool = False  # cut large arrays into lines of banks, so that accesses overlap
     specialise_ops: int = 0  # that may be added to rid loops of decisions that depend on the turn alone

@@ -15,6 +15,7 @@ EVERYTHING = {
     "tabulate": True,
     "fuse": True,
     "reuse": True,
+    "tile": 2,
     "banks": 4,
     "specialise_ops": 200,
     "replicate_words": 200,

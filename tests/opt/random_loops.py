@@ -239,10 +239,29 @@ def _stages(r):
         }}"""
 
 
+def _updates(r):
+    """Some read what other turns write, and so must stay as they are."""
+    other = r.choice(
+        ["b[k][j]", "b[k][j]", "c[j + 1]", "c[7 - j]", "c[j + 8]", "c[k]", "c[b[k][j] & 7]", "c[j]"]
+    )
+    inner = r.choice(["j = 0; j < 8; j++", "j = 7; j >= 0; j--", "j = 1; j < 8; j += 2"])
+    return f"""
+        int b[5][8], c[16];
+        void main() {{
+          for (int k = 0; k < 5; k++) for (int j = 0; j < 8; j++) c[j + k] += b[k][j] = in();
+          for (int k = 0; k < 5; k++) {{
+            int scale = b[k][1] + k;
+            for (int {inner}) c[j] = (c[j] * 3 ^ scale) + {other};
+          }}
+          for (int j = 0; j < 16; j++) out(c[j]);
+        }}"""
+
+
 FAMILIES = {  # by the step that each is meant to set off
     "reassociate": _chains,
     "tabulate": _bits,
     "specialise": _decisions,
+    "tile": _updates,
     "banks": _nests,
     "reuse": _windows,
     "rings": _rings,

@@ -146,3 +146,23 @@ def test_variants_share_their_work_without_changing_the_result(name):
     found = variants(program, choices)
     assert list(map(show, found)) == list(dict.fromkeys(show(to_words(program, it)) for it in choices))
     assert count_ops(found[0]) == min(map(count_ops, found))
+
+
+UPDATE = """for (int i = 0; i < 100; i++) b[i] = in();
+    for (int k = 0; k < 10; k++) for (int j = 0; j < 80; j++) c[j] = c[j] * 3 + %s;
+    for (int j = 0; j < 80; j++) out(c[j]);"""
+
+
+@pytest.mark.parametrize(
+    "term, tile, counts",
+    [
+        ("b[k + j]", 1, [80, 10]),
+        ("b[k + j]", 20, [4, 10, 20]),
+        ("b[k] + c[j + 80]", 1, [80, 10]),
+        ("b[k] + c[j + 1]", 1, [10, 80]),
+        ("c[b[k] & 63] + b[k]", 20, [10, 80]),
+    ],
+)
+def test_loops_change_places_only_if_no_dependence_forbids_it(term, tile, counts):
+    program = transformed(UPDATE % term, "int b[100], c[160];", tile=tile)
+    assert [loop.args[0] + 1 for loop in loops(program)[1:-1]] == counts
