@@ -8,6 +8,8 @@ from chlorophyll.ir.interpreter import interpret
 from chlorophyll.mapping.streamed import map_streamed
 from chlorophyll.mapping.streamed.mapper import CAREFUL, CERTAIN, map_within
 from chlorophyll.opt.stack import deep_stack
+from chlorophyll.report.image import to_image
+from simulator.chip import load_chip
 from simulator.words import read_words
 from tests.streamed.random_words import random_words_program
 from tests.streamed.running import GA144, check, run, words_of
@@ -116,4 +118,4 @@ def test_cores_are_not_wasted(name, most):
 
 def test_the_same_program_gives_the_same_words():
     first, second = (map_streamed(random_words_program(3, 80), GA144, "time") for _ in range(2))
-    assert first == second
+    assert to_image(first, load_chip()) == to_image(second, load_chip())
