@@ -25,6 +25,7 @@ from tools.fuzzing.programs import random_input
 SLOW_SECONDS = 60  # of CPU time, for one case
 INTERPRETER_STEPS, SIMULATOR_STEPS = 2_000_000, 2_000_000_000
 NAMES_ANNOTATIONS = re.compile(r"^case\.cl:", re.MULTILINE)  # in the message of a conflict
+NODE_PINS = re.compile(r"^# \d+ --> \d+$", re.MULTILINE)
 ROOMY = 3  # a program must fit a chip that has this many times the cores it takes on a GA144
 
 
@@ -110,7 +111,8 @@ def _build(case: Case, program: Program) -> Build:
         return build(program, Options(chip, case.goal, case.effort))
     except CompileError as error:
         if NAMES_ANNOTATIONS.search(error.message):
-            plain = parse_program(case.source, "case.cl", settings=Settings(ignore_places=True))
+            unpinned = NODE_PINS.sub("", case.source)  # ignoring places keeps the pins to nodes with I/O
+            plain = parse_program(unpinned, "case.cl", settings=Settings(ignore_places=True))
             return build(plain, Options(chip, case.goal, case.effort))
         if len(chip.nodes) >= len(ga144.nodes):
             raise
