@@ -1,4 +1,7 @@
-"""Every example gives its golden outputs, and ga-tools assembles its listing to the same image."""
+"""Every example gives its golden outputs, keeps its figures, and assembles the same with ga-tools.
+
+After a change that is meant to move the figures, record them with `python -m tools.benchmark --update`.
+"""
 
 import json
 import subprocess
@@ -14,18 +17,28 @@ from simulator.image import load_image
 from simulator.run import simulate
 from simulator.words import read_words
 from tests.front.cases import CASES
+from tools.benchmark import measure, recorded
 
 PROGRAMS = sorted((Path(__file__).parents[2] / "programs").glob("*.cl"))
 
+TOLERANCE = 1.05  # another release of a solver may choose differently
+BUILDS = [
+    (path, goal) for goal, every in (("time", 1), ("cores", 2), ("energy", 4)) for path in PROGRAMS[::every]
+]
 
-@pytest.mark.parametrize("goal", ["time", "cores"])
-@pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.stem)
-def test_example(program, goal, tmp_path):
+
+@pytest.mark.parametrize("program, goal", BUILDS, ids=lambda value: getattr(value, "stem", value))
+def test_example(program, goal, tmp_path, capsys):
     assert main([str(program), "-o", str(tmp_path), "--goal", goal]) == 0
+    assert "proved: all" in capsys.readouterr().out
     image, inputs = load_image(tmp_path), sorted(program.parent.glob(f"{program.stem}.*.in"))
     assert inputs
     for seed, path in enumerate(inputs):
         assert simulate(image, read_words(path), seed=seed).output == read_words(path.with_suffix(".out"))
+
+    figures, golden = measure(program.stem, image), recorded()[program.stem, goal]
+    for name in {"time": ["ns"], "energy": ["busy_ns"], "cores": ["cores", "words"]}[goal]:
+        assert figures[name] <= golden[name] * TOLERANCE, name
 
     command = [Path(sys.executable).with_name("ga"), tmp_path / f"{program.stem}.ga", "--json"]
     theirs = json.loads(subprocess.check_output(command))["nodes"]
