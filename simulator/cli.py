@@ -1,8 +1,6 @@
 """The `chlorsim` command. `chlorc run` shares its options and its way of showing a run."""
 
 import argparse
-import atexit
-import gc
 import json
 import sys
 from collections.abc import Sequence
@@ -54,7 +52,6 @@ def run_and_print(image: Image, options: argparse.Namespace, rom: Rom | None = N
     words = read_words(options.input) if image.input or options.input else []
     from simulator.run import simulate  # Numba is slow to import, so bad files are refused first
 
-    atexit.register(gc.freeze)  # collecting Numba's objects at exit would take a quarter of a short run
     try:
         result = simulate(
             image,

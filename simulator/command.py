@@ -1,5 +1,7 @@
 """How `chlorsim` and `chlorc` print and how they end: with a message and a status, never a traceback."""
 
+import atexit
+import gc
 import os
 import sys
 import traceback
@@ -9,10 +11,14 @@ from pathlib import Path
 from simulator.errors import Fault
 
 BAD_INPUT, INTERNAL_FAULT, INTERRUPTED = 1, 70, 130  # 70 is EX_SOFTWARE in sysexits.h
+COLLECT_AFTER = 100_000  # new objects
 
 
 def run_command(job: Callable[[], None], located: tuple[type[Exception], ...] = ()) -> int:
     """The exit status. An error of a `located` type is the user's, and its text is the whole message."""
+    # Collecting the many objects of Numba's imports, as they load and at exit, took a quarter of a short run.
+    gc.set_threshold(COLLECT_AFTER)
+    atexit.register(gc.freeze)
     try:
         job()
     except located as error:
