@@ -1,4 +1,4 @@
-"""Measures the examples and prints the tables of docs/figures.md.
+"""Measures the examples and prints the table of docs/figures.md.
 
     python -m tools.benchmark [--goal GOAL] [--update] [NAME ...]
 
@@ -82,34 +82,35 @@ def _bound(name: str) -> float:
     return min(least_ns(form, read_words(PROGRAMS / f"{name}.1.in")) for form in forms if not form.functions)
 
 
-def _print_table(goal: str, rows: list[Row]) -> None:
+def _columns(goal: str, rows: list[Row]) -> dict[str, list[str]]:
+    """Each has a cell for every program, and then one that sums up the programs with a baseline."""
+    figure = GOALS[goal]
     with (PROGRAMS / "baseline-2016.csv").open() as file:
-        baseline = {row["program"]: float(row[GOALS[goal]]) for row in csv.DictReader(file)}
-    gains = {row.name: baseline[row.name] / row.figures[GOALS[goal]] for row in rows if row.name in baseline}
-    heads = [
-        "Program",
-        "ns",
-        "Busy ns",
-        "Cores",
-        "Words",
-        "Compile s",
-        "Gain on 2016",
-        *["ns / bound"] * (goal == "time"),
-    ]
-    print(f"\n`--goal {goal}`\n\n| {' | '.join(heads)} |\n|---|{'--:|' * (len(heads) - 1)}")
-    for row in rows:
-        cells = [row.name, *(f"{value:,}" for value in row.figures.values()), f"{row.seconds:.1f}"]
-        cells.append(f"{gains[row.name]:.2f}" if row.name in gains else "")
-        if goal == "time":
-            cells.append(f"{row.figures['ns'] / _bound(row.name):.1f}")
-        print(f"| {' | '.join(cells)} |")
-    if gains:
+        baseline = {row["program"]: float(row[figure]) for row in csv.DictReader(file)}
+    gains = {row.name: baseline[row.name] / row.figures[figure] for row in rows if row.name in baseline}
+    mean = f"**{geometric_mean(gains.values()):.2f}**" if gains else ""
+    columns = {
+        f"{goal}: {figure.replace('_', ' ')}": [*(f"{row.figures[figure]:,}" for row in rows), ""],
+        f"{goal}: gain": [*(f"{gains[row.name]:.2f}" if row.name in gains else "" for row in rows), mean],
+    }
+    if goal == "time":
         seconds = [row.seconds for row in rows if row.name in gains]
-        mean, worst = geometric_mean(gains.values()), min(gains.values())
-        print(f"\nGain: {mean:.2f} in geometric mean, {worst:.2f} at worst.")
-        print(
-            f"Compile time of those programs: {median(seconds):.1f} s median, {max(seconds):.1f} s at worst."
-        )
+        columns["ns / bound"] = [*(f"{row.figures['ns'] / _bound(row.name):.1f}" for row in rows), ""]
+        columns["compile s"] = [
+            *(f"{row.seconds:.1f}" for row in rows),
+            f"**{median(seconds):.1f}**" if seconds else "",
+        ]
+    return columns
+
+
+def print_table(rows: dict[str, list[Row]]) -> None:
+    """`rows` has the same programs for each goal."""
+    columns = {"program": [*(row.name for row in next(iter(rows.values()))), "**mean gain, median time**"]}
+    for goal, measured in rows.items():
+        columns |= _columns(goal, measured)
+    rule = ["---", *["--:"] * (len(columns) - 1)]
+    for cells in list(columns), rule, *zip(*columns.values(), strict=True):
+        print(f"| {' | '.join(cells)} |")
 
 
 def _record(figures: dict[tuple[str, str], dict[str, float]]) -> None:
@@ -128,11 +129,10 @@ def main() -> None:
     parser.add_argument("--update", action="store_true")
     options = parser.parse_args()
     names = options.names or sorted(path.stem for path in PROGRAMS.glob("*.cl"))
-    for goal in options.goal or GOALS:
-        rows = [_build(name, goal) for name in names]
-        _print_table(goal, rows)
-        if options.update:
-            _record(recorded() | {(row.name, goal): row.figures for row in rows})
+    rows = {goal: [_build(name, goal) for name in names] for goal in options.goal or GOALS}
+    print_table(rows)
+    if options.update:
+        _record(recorded() | {(row.name, goal): row.figures for goal in rows for row in rows[goal]})
 
 
 if __name__ == "__main__":
