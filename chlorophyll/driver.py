@@ -62,9 +62,11 @@ def _build_forms(program: Program, forms: list[Program], options: Options) -> Bu
 def _plainer(program: Program, forms: list[Program], options: Options) -> Build | None:
     """An image without a proof may be wrong on some rare input, so a slower one with a proof is preferred."""
     goals: list[Goal] = [options.goal, "cores"]
-    for goal in dict.fromkeys(goals):
+    for plain in (replace(options, goal=goal, effort=0) for goal in dict.fromkeys(goals)):
+        if plain == options:  # the build that is in doubt
+            continue
         with suppress(CompileError):
-            built = _build_forms(program, forms, replace(options, goal=goal, effort=0))
+            built = _build_forms(program, forms, plain)
             if not built.verdict.doubts:
                 return built
     return None

@@ -44,9 +44,7 @@ def _is_halt(op: Op) -> bool:
 
 
 def _map_spread(flat: list[Program], chip: Chip, goal: str, polish: Polish | None) -> Mapping:
-    from chlorophyll.mapping.search import (
-        map_spread,
-    )  # loads Numba, which the smallest programs can do without
+    from chlorophyll.mapping.search import map_spread  # loads Numba, which small programs can do without
 
     return map_spread(flat, chip, goal, polish)
 

@@ -7,6 +7,7 @@ from itertools import chain, pairwise
 
 import numpy as np
 
+from chlorophyll.mapping.anneal import anneal
 from chlorophyll.mapping.graph import Graph, Net
 from chlorophyll.mapping.partition import Partition
 from chlorophyll.mapping.result import DoesNotFit
@@ -119,8 +120,6 @@ def _anneal(
     count = len(penalty)
     if count <= 1:
         return 0, [int(row.argmin()) for row in penalty]
-    from chlorophyll.mapping.anneal import anneal  # loads Numba
-
     nets_of: list[list[int]] = [[] for _ in range(count)]
     for net, pieces in enumerate(weights):
         for piece in pieces:
