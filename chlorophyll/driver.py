@@ -15,7 +15,7 @@ from chlorophyll.source import CompileError
 from chlorophyll.superopt.options import Resources
 from chlorophyll.superopt.progress import Progress
 from chlorophyll.superopt.workers import open_workers
-from chlorophyll.tune.heuristics import schedules
+from chlorophyll.tune.recipe import Recipe
 from chlorophyll.tune.schedule import Goal
 from chlorophyll.verify import Verdict, label, validate
 from simulator.chip import Chip, load_chip
@@ -28,6 +28,7 @@ class Options:
     goal: Goal = "time"
     effort: int = 1  # of the superoptimizer; 0 turns it off
     resources: Resources = Resources()  # for effort 2
+    recipe: Recipe = Recipe()
 
 
 @dataclass(frozen=True)
@@ -73,9 +74,13 @@ def _plainer(program: Program, forms: list[Program], options: Options) -> Build 
 
 
 def forms_to_map(program: Program, options: Options, watch: Watcher = unwatched) -> list[Program]:
-    plans = schedules(options.goal, len(options.chip.nodes))
+    plans = options.recipe.schedules(options.goal, len(options.chip.nodes))
     # Only the streamed mapping can make calls, and they often keep it much smaller.
-    distinct = variants(precompute(program), [replace(plans[0], inline_ops=0), *plans], watch)
+    distinct = variants(
+        precompute(options.recipe.apply(program, options.chip)),
+        [replace(plans[0], inline_ops=0), *plans],
+        watch,
+    )
     return [label(form) for form in distinct]
 
 

@@ -21,6 +21,8 @@ class Span:
     column: int
     text: str = field(default="", compare=False, repr=False)  # the whole source line
     place: Place | None = None
+    label: str = ""  # of a loop
+    offload: Offload | None = None  # of a loop
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}"
@@ -39,6 +41,15 @@ class Span:
 
 
 NOWHERE = Span("", 0, 0)  # for code that the compiler adds on its own account
+
+
+@dataclass(frozen=True, slots=True)
+class Offload:
+    """What `@mxu`, `@grid` or a schedule asks for a loop and all inside it. The compiler fills gaps."""
+
+    side: str = ""  # "mxu" or "grid"
+    dataflow: str = ""  # "output" or "weight"
+    sums: int = 0  # the most accumulators that one product may use, which sets the size of its tiles
 
 
 class Sharing(Enum):

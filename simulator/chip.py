@@ -12,6 +12,7 @@ from simulator import fields
 from simulator.errors import Fault, read_text
 from simulator.isa import PORTS, WAKE_PIN, Timing
 from simulator.limits import MAX_CHIP_MIB
+from simulator.tile.description import Tile
 
 DEFAULT_CHIP = "ga144"
 SHIPPED = Path(__file__).with_name("chips")
@@ -48,6 +49,8 @@ class Chip:
     timing: Timing = Timing()
     power: Power = Power()
     special: dict[int, Role] = field(default_factory=dict, hash=False)
+    tiles: tuple[Tile, ...] = ()
+    serial: int | None = None  # the node whose serial line carries the streams; None on a test bench
 
     @property
     def nodes(self) -> list[int]:

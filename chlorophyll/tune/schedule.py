@@ -20,3 +20,8 @@ class Schedule:
     bank_lines: bool = False  # cut large arrays into lines of banks, so that accesses overlap
     specialise_ops: int = 0  # that may be added to rid loops of decisions that depend on the turn alone
     replicate_words: int = 0  # that may be added so that several slow turns of a loop run side by side
+
+
+@dataclass(frozen=True, slots=True)
+class MapperSettings:
+    seed: int = 0  # of the annealer
