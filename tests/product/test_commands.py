@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from chlorophyll.cli import STAGES, main
+from chlorophyll.cli import main
+from chlorophyll.commands.compiling import stages
 
 PROGRAMS = Path(__file__).parents[2] / "programs"
 DOUBLE = "#ifndef K\n#define K 2\n#endif\nvoid main() { while (1) out(in() * K); }  // <script>\n"
@@ -69,7 +70,7 @@ def test_eval_prints_what_came_before_a_run_time_error(app, capsys):
     assert printed.out == "-6\n" and printed.err.startswith("app.cl:2:")
 
 
-@pytest.mark.parametrize("stage", STAGES)
+@pytest.mark.parametrize("stage", stages())
 def test_dump(app, stage, capsys):
     assert main(["app.cl", "-O0", "--dump", stage]) == 0
     assert ("recv" if stage == "cores" else "= in") in capsys.readouterr().out
