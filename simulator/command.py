@@ -1,32 +1,104 @@
-"""How `chlorsim` and `chlorc` print and how they end: with a message and a status, never a traceback."""
+"""How `chlorsim` and `chlorc` start, print and end: with a message and a status, never a traceback."""
 
+import argparse
 import atexit
 import gc
-import os
+import json
+import logging
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, NoReturn
 
 from simulator.errors import Fault
+from simulator.terminal import discard, is_quiet, print_message
 
-BAD_INPUT, INTERNAL_FAULT, INTERRUPTED = 1, 70, 130  # 70 is EX_SOFTWARE in sysexits.h
+BAD_INPUT, BAD_USAGE, INTERNAL_FAULT, INTERRUPTED = 1, 2, 70, 130  # 70 is EX_SOFTWARE in sysexits.h
 COLLECT_AFTER = 100_000  # new objects
+COMPILING = "note: compiling to machine code with Numba. This takes some seconds, the first time only."
+
+Fields = Mapping[str, Any]  # of the one JSON object that `--json` prints
 
 
-def run_command(job: Callable[[], None], located: tuple[type[Exception], ...] = ()) -> int:
-    """The exit status. An error of a `located` type is the user's, and its text is the whole message."""
+class Parser(argparse.ArgumentParser):
+    """A command line with `--version` and `--json`. The description and examples keep their line breaks."""
+
+    def __init__(
+        self,
+        prog: str,
+        description: str,
+        examples: str = "",
+        json_help: str = "print the result, or the errors, as one JSON object",
+    ) -> None:
+        super().__init__(
+            prog,
+            description=description,
+            epilog=examples and f"examples:\n{examples}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        self.add_argument("--version", action=_Version, nargs=0, help="print the version and exit")
+        self.add_argument("--json", action="store_true", help=json_help)
+
+    def error(self, message: str) -> NoReturn:
+        print_message(f"{self.prog}: error: {message}\nhint: `{self.prog} --help` lists the options")
+        self.exit(BAD_USAGE)
+
+    def print_help(self, file: Any = None) -> None:
+        self.exit(run_command(lambda: print_text(self.format_help())))
+
+
+class _Version(argparse.Action):
+    """Looks the version up only when asked, since that takes longer than all of `--help`."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        parser.exit(run_command(lambda: print_text(f"{parser.prog.split()[0]} {version('chlorc')}\n")))
+
+
+class FaultWithFields(Fault):
+    """A fault after part of the result was made, which `--json` prints beside the error."""
+
+    def __init__(self, message: str, fields: Fields) -> None:
+        super().__init__(message)
+        self.fields = fields
+
+
+def run_command(
+    job: Callable[[], Fields | None],
+    located: tuple[type[Exception], ...] = (),
+    as_json: bool = False,
+    describe: Callable[[Any], list[Fields]] = lambda error: [{"message": str(error)}],
+) -> int:
+    """The exit status. An error of a `located` type is the user's, and its text is the whole message.
+
+    With `as_json`, prints what the job returns, or `{"errors": [...]}`, which `describe` makes of a
+    located error. Messages go to standard error either way.
+    """
     # Collecting the many objects of Numba's imports, as they load and at exit, took a quarter of a short run.
     gc.set_threshold(COLLECT_AFTER)
     atexit.register(gc.freeze)
+
+    def fail(status: int, text: str, errors: list[Fields], fields: Fields | None = None) -> int:
+        print_message(text)
+        if as_json:
+            run_command(lambda: print_json({**(fields or {}), "errors": errors}))
+        return status
+
     try:
-        job()
+        with _note_compiling():
+            fields = job()
+        if as_json and fields is not None:
+            print_json(fields)
     except located as error:
-        return _complain(str(error), BAD_INPUT)
+        return fail(BAD_INPUT, str(error), describe(error))
     except Fault as fault:
-        return _complain(f"error: {fault}", BAD_INPUT)
+        made = fault.fields if isinstance(fault, FaultWithFields) else None
+        return fail(BAD_INPUT, f"error: {fault}", [{"message": str(fault)}], made)
     except MemoryError:
-        return _complain("error: out of memory", BAD_INPUT)
+        return fail(BAD_INPUT, "error: out of memory", [{"message": "out of memory"}])
     except KeyboardInterrupt:
         return INTERRUPTED
     except Exception as error:
@@ -34,23 +106,55 @@ def run_command(job: Callable[[], None], located: tuple[type[Exception], ...] = 
             return INTERRUPTED
         if sys.flags.dev_mode:
             raise
-        return _complain(_ask_for_report(error), INTERNAL_FAULT)
+        request = _ask_for_report(error)
+        return fail(INTERNAL_FAULT, request, [{"message": request}])
     return 0
 
 
 def print_text(text: str) -> None:
     """Writes to standard output at once, so that a failure is seen here and not at exit."""
-    try:
+    with _writing():
         print(text, end="", flush=True)
+
+
+def print_bytes(data: bytes) -> None:
+    if sys.stdout is not None:
+        with _writing():
+            sys.stdout.buffer.write(data)
+            sys.stdout.buffer.flush()
+
+
+def print_json(fields: Fields) -> None:
+    print_text(json.dumps(fields) + "\n")
+
+
+@contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again at exit
+        discard(sys.stdout)
         if not isinstance(error, BrokenPipeError):  # there the reader, such as `head`, has seen enough
             raise Fault(f"standard output: {error.strerror}") from None
 
 
-def _complain(message: str, status: int) -> int:
-    print(message, file=sys.stderr)
-    return status
+class _CompilingNote(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        if not is_quiet():
+            print_message(COMPILING)
+        self.setLevel(logging.CRITICAL)  # once is enough
+
+
+@contextmanager
+def _note_compiling() -> Iterator[None]:
+    """Listens through `logging`, since Numba's own events would need Numba to be imported first."""
+    log, note = logging.getLogger("simulator.jit_cache"), _CompilingNote()
+    log.setLevel(logging.INFO)
+    log.addHandler(note)
+    try:
+        yield
+    finally:
+        log.removeHandler(note)
 
 
 def _was_interrupted(error: BaseException) -> bool:

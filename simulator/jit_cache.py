@@ -5,6 +5,7 @@ is cut short, and it runs machine code with flipped bytes. It has no public way 
 """
 
 import hashlib
+import logging
 import pickle
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,7 +19,16 @@ def open_cache(function: Callable[..., Any]) -> Any:
     try:
         return _Forgiving(function)
     except RuntimeError:  # neither the package nor the user's cache folder can be written
-        return NullCache()
+        return _Absent()
+
+
+def _log_compiling() -> None:
+    logging.getLogger(__name__).info("compiling")  # the commands turn this into a note
+
+
+class _Absent(NullCache):
+    def load_overload(self, signature: Any, context: Any) -> None:
+        _log_compiling()
 
 
 class _Sealed(CompileResultCacheImpl):
@@ -35,12 +45,15 @@ class _Forgiving(FunctionCache):
     _impl_class = _Sealed
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        loaded = None
         try:
-            return super().load_overload(signature, context)
+            loaded = super().load_overload(signature, context)
         except Exception:  # a damaged pickle can raise anything
             with suppress(OSError):
                 self.flush()  # or saving would fail on the same index
-            return None
+        if loaded is None:
+            _log_compiling()
+        return loaded
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(Exception):
