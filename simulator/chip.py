@@ -4,15 +4,15 @@ A node is named by the integer `row * 100 + column`. Neighbours know their share
 """
 
 import tomllib
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from simulator import fields
 from simulator.errors import Fault, read_text
 from simulator.isa import PORTS, WAKE_PIN, Timing
-from simulator.limits import MAX_CHIP_MIB
-from simulator.tile.description import Tile
+from simulator.limits import MAX_CHIP_MIB, MAX_CLAIMS
+from simulator.tile.description import Tile, read_tile
 
 DEFAULT_CHIP = "ga144"
 SHIPPED = Path(__file__).with_name("chips")
@@ -74,7 +74,16 @@ class Chip:
 
     def outward_ports(self, node: int) -> list[str]:
         """The ports to which a stream may be attached."""
-        return [port for port in PORTS if self.neighbour(node, port) is None]
+        return [
+            port for port in PORTS if self.neighbour(node, port) is None and not self.tile_port(node, port)
+        ]
+
+    def tile_port(self, node: int, port: str) -> tuple[int, int] | None:
+        """The tile that is wired to a node's port, and which of the tile's ports that is."""
+        for index, tile in enumerate(self.tiles):
+            if (node, port) in tile.ports:
+                return index, tile.ports.index((node, port))
+        return None
 
     def role(self, node: int) -> Role:
         return self.special.get(node, Role())
@@ -97,15 +106,35 @@ class Chip:
             fields.refuse(name, place, f"a node of {self.name} ({self.rows} rows, {self.columns} columns)")
         return int(text)
 
+    def read_outward_port(self, value: object, place: str, user: str) -> tuple[int, str]:
+        """The node and port to which a file attaches a `user`: a stream or a tile."""
+        table = fields.table(value, place, ("node", "port"))
+        node = self.read_node(table["node"], f"{place}.node")
+        port = fields.choice(table["port"], f"{place}.port", PORTS)
+        if port not in self.outward_ports(node):
+            wired = self.tile_port(node, port)
+            other = f"tile {wired[0]}" if wired else f"node {self.neighbour(node, port)}"
+            raise Fault(
+                f"{place}: a {user} needs an outward port, but `{port}` of node {node} leads to {other}"
+            )
+        return node, port
+
     def to_table(self) -> dict[str, Any]:
         """The description in the form of a chip file."""
         roles = {str(node): _given(asdict(role)) for node, role in sorted(self.special.items())}
         grid = {"name": self.name, "rows": self.rows, "columns": self.columns}
-        return grid | {"time_ps": _given(asdict(self.timing)), "power": asdict(self.power), "nodes": roles}
+        parts = {"time_ps": _given(asdict(self.timing)), "power": asdict(self.power), "nodes": roles}
+        return (
+            grid
+            | _given({"serial": self.serial})
+            | parts
+            | _given({"tiles": [t.to_table() for t in self.tiles]})
+        )
 
     @staticmethod
     def from_table(value: object, place: str) -> "Chip":
-        table = fields.table(value, place, ("name", "rows", "columns"), ("time_ps", "power", "nodes"))
+        optional = "serial", "time_ps", "power", "nodes", "tiles"
+        table = fields.table(value, place, ("name", "rows", "columns"), optional)
         chip = Chip(
             fields.text(table["name"], f"{place}: name"),
             fields.integer(table["rows"], f"{place}: rows", 1, MAX_SIDE),
@@ -118,7 +147,9 @@ class Chip:
         for node, role in chip.special.items():
             if role.sees is not None and (role.pins or WAKE_PIN not in chip.role(role.sees).pins):
                 raise Fault(f"{place}: nodes.{node}.sees: this node must have no pins, and that one pin 17")
-        return chip
+        if "serial" in table:
+            chip = replace(chip, serial=_read_serial(chip, table["serial"], f"{place}: serial"))
+        return _with_tiles(chip, table.get("tiles", []), f"{place}: tiles")
 
 
 def load_chip(name_or_path: str | Path = DEFAULT_CHIP) -> Chip:
@@ -139,6 +170,35 @@ def load_chip(name_or_path: str | Path = DEFAULT_CHIP) -> Chip:
 def _given(table: dict[str, Any]) -> dict[str, Any]:
     given = {key: item for key, item in table.items() if item or type(item) is int}  # 0 names a node
     return {key: list(item) if isinstance(item, tuple) else item for key, item in given.items()}
+
+
+def _read_serial(chip: Chip, value: object, place: str) -> int:
+    node = chip.read_node(value, place)
+    if chip.role(node).boot != "async" or not {WAKE_PIN, 1} <= set(chip.role(node).pins):
+        fields.refuse(value, place, 'a node with boot = "async" and pins 17 and 1')
+    return node
+
+
+def _with_tiles(chip: Chip, value: object, place: str) -> Chip:
+    if not isinstance(value, list):
+        fields.refuse(value, place, "a list of tiles, each written as [[tiles]]")
+    wired: set[tuple[int, str]] = set()
+
+    def read_port(item: object, at: str) -> tuple[int, str]:
+        node, port = chip.read_outward_port(item, at, "tile")
+        if port == chip.wake_port(node):
+            raise Fault(f"{at}: node {node} waits for its pin on `{port}`; take it out of [nodes] first")
+        if (node, port) in wired:
+            raise Fault(f"{at}: `{port}` of node {node} is wired twice")
+        wired.add((node, port))
+        return node, port
+
+    tiles = tuple(read_tile(item, f"{place}[{index}]", read_port) for index, item in enumerate(value))
+    if (claims := sum(tile.queue * (tile.scratchpad + tile.accumulators) for tile in tiles)) > MAX_CLAIMS:
+        raise Fault(
+            f"{place}: queue * (scratchpad + accumulators) is {claims:,}; the limit is {MAX_CLAIMS:,}"
+        )
+    return replace(chip, tiles=tiles)
 
 
 def _read_timing(value: object, place: str) -> Timing:

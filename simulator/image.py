@@ -10,7 +10,7 @@ from typing import Any
 from simulator import fields
 from simulator.chip import DEFAULT_CHIP, Chip, load_chip
 from simulator.errors import Fault, read_text
-from simulator.isa import B_MASK, DATA_DEPTH, MASK, P_MASK, PORTS, RAM_WORDS
+from simulator.isa import B_MASK, DATA_DEPTH, MASK, P_MASK, RAM_WORDS
 from simulator.limits import MAX_IMAGE_MIB
 from simulator.source_map import SourceMap, read_source, source_table
 
@@ -133,14 +133,4 @@ def read_setting(key: str, value: object, place: str) -> Any:
 
 
 def read_stream(value: object, place: str, chip: Chip) -> Stream | None:
-    if value is None:
-        return None
-    table = fields.table(value, place, ("node", "port"))
-    node = chip.read_node(table["node"], f"{place}.node")
-    port = fields.choice(table["port"], f"{place}.port", PORTS)
-    if port not in chip.outward_ports(node):
-        other = chip.neighbour(node, port)
-        raise Fault(
-            f"{place}: a stream needs an outward port, but `{port}` of node {node} leads to node {other}"
-        )
-    return Stream(node, port)
+    return None if value is None else Stream(*chip.read_outward_port(value, place, "stream"))

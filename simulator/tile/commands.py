@@ -6,9 +6,12 @@ pattern, and then for each loop, outermost first, its last turn and each pattern
 Commands take effect as if one at a time, in order. They overlap wherever they touch different words.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Generic, NamedTuple, TypeVar
+
+from simulator.isa import MASK, signed
 
 Field = TypeVar("Field")  # a word; in the compiler, also a value that is known only at run time
 
@@ -37,6 +40,7 @@ ACTION_AT, LOOPS_AT, PORT_AT, SHIFT_AT = 15, 11, 8, 2  # the lowest bit of each 
 WIDE, CLEAR, WEIGHT_STATIONARY = 1, 1, 2  # its flags
 MOST_LOOPS, MOST_PORTS, SUM_BITS = 15, 8, 36
 COMMAND_PORT = 0
+TRANSFERS = (Action.LOAD, Action.STORE, Action.EMIT)  # these use a port; the others are block commands
 
 
 class Loop(NamedTuple, Generic[Field]):
@@ -64,3 +68,29 @@ class Command(Generic[Field]):
     @property
     def words(self) -> list[Field | int]:
         return [self.header, *self.bases, *(x for loop in self.loops for x in (loop.last, *loop.strides))]
+
+
+def split_header(header: int) -> tuple[int, int, int, int, int]:
+    """The action, the number of loops, the port, the shift and the flags."""
+    action, loops, port = header >> ACTION_AT & 7, header >> LOOPS_AT & 15, header >> PORT_AT & 7
+    return action, loops, port, header >> SHIFT_AT & 63, header & 3
+
+
+def command_length(header: int) -> int:
+    """How many words a command has. A header with an unknown action stands alone."""
+    action, loops, *_ = split_header(header)
+    return (1 + len(PATTERNS[Action(action)])) * (1 + loops) if action in PATTERNS else 1
+
+
+def decode(words: Sequence[int]) -> Command[int]:
+    """The command that `words`, signed or not, start with. Its action must be known."""
+    code, count, port, shift, flags = split_header(words[0])
+    action = Action(code)
+    size, multiply = 1 + len(PATTERNS[action]), action == Action.MULTIPLY
+    bases = tuple(word & MASK for word in words[1:size])
+    starts = range(size, size * (1 + count), size)
+    loops = tuple(
+        Loop(words[at] & MASK, tuple(signed(w & MASK) for w in words[at + 1 : at + size])) for at in starts
+    )
+    wide, clear = not multiply and bool(flags & WIDE), multiply and bool(flags & CLEAR)
+    return Command(action, bases, loops, port, shift, wide, clear, bool(flags & WEIGHT_STATIONARY))

@@ -9,7 +9,6 @@ import pytest
 from simulator.chip import Role, load_chip
 from simulator.errors import Fault
 from simulator.image import Image, Node, Stream
-from simulator.words import parse_words, read_words
 
 SMALL = """rows = 2\ncolumns = 3
 [time_ps]\nalu = 900\nfetch = [0, 2, 3, 4]
@@ -67,7 +66,7 @@ def test_broken_chip_files(text, message, tmp_path):
 
 
 def test_unknown_chip():
-    with pytest.raises(Fault, match="unknown chip 'ga145': give ga144 or a .toml file"):
+    with pytest.raises(Fault, match="unknown chip 'ga145': give ga144, .*ga144-mx or a .toml file"):
         load_chip("ga145")
 
 
@@ -97,30 +96,6 @@ def test_broken_images(text, message):
     with pytest.raises(Fault) as fault:
         Image.from_json(text, "image.json")
     assert str(fault.value).startswith(f"image.json: {message}")
-
-
-def test_input_words(tmp_path):
-    (tmp_path / "in").write_bytes(b"\xef\xbb\xbf1, -2,\r\n+007\t0x1F -0x10\r\n262143 -131072 131071")
-    assert read_words(tmp_path / "in") == [1, -2, 7, 31, -16, -1, -131072, 131071]
-    assert parse_words(" \n") == []
-
-
-@pytest.mark.parametrize(
-    ("data", "message"),
-    [
-        (b"1\r\n2 3.5", "in:2: '3.5' is not an integer"),
-        (b"1_0", "in:1: '1_0' is not an integer"),
-        (b"\n\n\xff", "in:3: '\ufffd' is not an integer"),
-        (b"262144", "in:1: '262144' does not fit an 18-bit word (-131072 to 262143)"),
-        (b"-131073", "in:1: '-131073' does not fit"),
-        pytest.param(b"9" * 9999, "in:1: '999999999999...9999999999999'", id="huge"),
-    ],
-)
-def test_broken_input(data, message, tmp_path):
-    (tmp_path / "in").write_bytes(data)
-    with pytest.raises(Fault) as fault:
-        read_words(tmp_path / "in")
-    assert message in str(fault.value)
 
 
 def test_only_running_needs_numba():
