@@ -2,14 +2,13 @@
 
 import argparse
 import json
-import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from simulator.command import print_text, run_command
+from simulator.command import FaultWithFields, Fields, Parser, print_text, run_command
 from simulator.disassembler import disassemble
 from simulator.errors import Fault, read_text
 from simulator.image import Image, load_image
@@ -18,9 +17,9 @@ from simulator.pins import nanoseconds, parse_pins, show_pins
 from simulator.profile import show_profile
 from simulator.result import Result, RunFault
 from simulator.rom import Rom, load_rom
-from simulator.words import read_words
-
-PRINTED_AT_ONCE = 1 << 16
+from simulator.streams import Format, Printer, from_words
+from simulator.streams.options import add_input_options, add_output_options, output_format, read_input
+from simulator.terminal import print_message
 
 
 def add_run_options(parser: argparse.ArgumentParser) -> None:
@@ -38,6 +37,8 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
         type=positive_integer,
         help=f"give up after N opcodes over all cores (default: {MAX_STEPS:_}, or never with --until)",
     )
+    add_input_options(parser)
+    add_output_options(parser)
 
 
 def positive_integer(text: str) -> int:
@@ -46,54 +47,76 @@ def positive_integer(text: str) -> int:
     return int(text)
 
 
-def run_and_print(image: Image, options: argparse.Namespace, rom: Rom | None = None) -> None:
-    """Prints the output and writes the files asked for, even when it then raises the run's Fault."""
+def simulate_with(
+    image: Image, options: argparse.Namespace, rom: Rom | None = None, profile: bool = False
+) -> Result:
+    """Runs as the options say, or raises RunFault. `profile` makes one even without `--profile`."""
     pins = parse_pins(read_text(options.pins), image.chip, options.pins) if options.pins else []
-    words = read_words(options.input) if image.input or options.input else []
+    words = read_input(options, options.input) if image.input or options.input else []
     from simulator.run import simulate  # Numba is slow to import, so bad files are refused first
 
+    return simulate(
+        image,
+        words,
+        pins=pins,
+        until_ns=options.until,
+        rom=rom,
+        max_steps=options.max_steps,
+        profile=options.profile or profile,
+    )
+
+
+def run_and_print(
+    image: Image,
+    options: argparse.Namespace,
+    rom: Rom | None = None,
+    keep: Callable[[Result], None] | None = None,
+) -> Fields:
+    """Prints the output and writes the files asked for, even after a fault. Returns the fields for `--json`.
+
+    `keep` is given the result with a profile, also that of a run with a fault.
+    """
+    printer, fault = Printer(output_format(options)), None
     try:
-        result = simulate(
-            image,
-            words,
-            pins=pins,
-            until_ns=options.until,
-            rom=rom,
-            max_steps=options.max_steps,
-            profile=options.profile,
-        )
-    except RunFault as fault:
-        _show(fault.result, options)
-        raise
-    _show(result, options)
+        result = simulate_with(image, options, rom, profile=keep is not None)
+    except RunFault as stopped:
+        result, fault = stopped.result, stopped
+    if not getattr(options, "json", False):
+        printer.write(result.output)
+        printer.close()
+    _write_reports(result, options)
+    if keep:
+        keep(result)
+    fields = {"output": from_words(result.output, options.output_type), **_stats(result)}
+    if fault:
+        raise FaultWithFields(str(fault), fields)
+    return fields
 
 
 def print_words(words: Sequence[int]) -> None:
-    for start in range(0, len(words), PRINTED_AT_ONCE):
-        print_text("".join(f"{word}\n" for word in words[start : start + PRINTED_AT_ONCE]))
+    Printer(Format()).write(words)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="chlorsim", description="Runs a GA144 image and prints its output.")
+    parser = Parser("chlorsim", "Runs a GA144 image and prints its output.")
     parser.add_argument("image", help="a build folder, or an image file")
     add_run_options(parser)
     parser.add_argument("--rom", metavar="FILE", help="a dump of the ROMs, for code that calls them")
     parser.add_argument("--disassemble", action="store_true", help="print the image as assembly instead")
-    return run_command(partial(_obey, parser.parse_args(arguments)))
+    options = parser.parse_args(arguments)
+    return run_command(partial(_obey, options), as_json=options.json)
 
 
-def _obey(options: argparse.Namespace) -> None:
+def _obey(options: argparse.Namespace) -> Fields | None:
     image = load_image(options.image)
     if options.disassemble:
-        print_text(disassemble(image))
-    else:
-        run_and_print(image, options, load_rom(options.rom, image.chip) if options.rom else None)
+        return print_text(disassemble(image))
+    return run_and_print(image, options, load_rom(options.rom, image.chip) if options.rom else None)
 
 
-def _show(result: Result, options: argparse.Namespace) -> None:
-    print_words(result.output)
-    if result.profile:
-        print(show_profile(result.profile, result.end_ns), end="", file=sys.stderr)
+def _write_reports(result: Result, options: argparse.Namespace) -> None:
+    if options.profile and result.profile:
+        print_message(show_profile(result.profile, result.end_ns).removesuffix("\n"))
     if options.pin_log:
         _write(options.pin_log, show_pins(result.pins))
     if options.stats:

@@ -64,14 +64,19 @@ def _setup(image: Image, name: int) -> Iterator[str]:
         yield " ".join([*[EXACT_ZERO] * (0 in node.stack), "boot", *map(_number, node.stack)])
 
 
-def _ram(node: Node, notes: Notes) -> Iterator[str]:
+def spell_words(node: Node, data: Collection[int] = ()) -> Iterator[tuple[str, str]]:
+    """The text of each word of RAM, and its opcodes as a remark if that text is only a number."""
     next_code = 0
     for address, word in enumerate(node.ram):
-        if address < next_code or address in notes.data:
-            text, remark = f", {_number(word)}", ""
+        if address < next_code or address in data:
+            yield f", {_number(word)}", ""
         else:
             next_code = address + 1 + sum(opcode.advances_p for opcode in decode(word))
-            text, remark = _instruction(word, address, next_code, node)
+            yield _instruction(word, address, next_code, node)
+
+
+def _ram(node: Node, notes: Notes) -> Iterator[str]:
+    for address, (text, remark) in enumerate(spell_words(node, notes.data)):
         line = f": {_label(address)}  {text}"
         comment = " | ".join(filter(None, [remark, notes.comments.get(address)]))
         yield f"{line:{COMMENT_COLUMN - 1}} {_comment(comment)}" if comment else line

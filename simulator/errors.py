@@ -14,7 +14,16 @@ class Fault(Exception):
 
 
 def read_text(path: str | Path | None, most_mib: int = MAX_STREAM_MIB) -> str:
-    """With no path, reads standard input. Bytes that are not UTF-8 become U+FFFD, which parsers report."""
+    return decode(read_bytes(path, most_mib))
+
+
+def decode(data: bytes) -> str:
+    """Bytes that are not UTF-8 become U+FFFD, which parsers report."""
+    return data.decode("utf-8-sig", errors="replace")
+
+
+def read_bytes(path: str | Path | None, most_mib: int = MAX_STREAM_MIB) -> bytes:
+    """With no path, reads standard input."""
     place = STANDARD_INPUT if path is None else path
     try:
         with nullcontext(sys.stdin.buffer) if path is None else open(path, "rb") as file:
@@ -23,4 +32,4 @@ def read_text(path: str | Path | None, most_mib: int = MAX_STREAM_MIB) -> str:
         raise Fault(f"{place}: {error.strerror}") from None
     if len(data) > most_mib << 20:
         raise Fault(f"{place}: is larger than the limit of {most_mib} MiB")
-    return data.decode("utf-8-sig", errors="replace")
+    return data

@@ -41,7 +41,7 @@ def test_output_stats_and_state(chlorsim, tmp_path):
 
 def test_standard_input(chlorsim):
     assert chlorsim(DOUBLE, "image.json", stdin=b"21") == (0, "42\n", "")
-    assert chlorsim(DOUBLE, ".", stdin=b"1\nx") == (1, "", "error: <stdin>:2: 'x' is not an integer\n")
+    assert chlorsim(DOUBLE, ".", stdin=b"1\nx") == (1, "", "error: <stdin>:2:1: 'x' is not an integer\n")
 
 
 def test_output_before_a_fault_is_printed(chlorsim, tmp_path):
