@@ -8,6 +8,9 @@ however often a loop turns.
 
 The two need not branch alike. The words may branch alone, on a constant or to spread a sign; and where
 the words cannot be followed to the IR's next branch, the IR takes that one alone.
+
+The words may rely on the ranges of the IR's values. Every term is made of symbols and loads, so only
+those are given ranges, each that of a value which it stands for on every path.
 """
 
 from __future__ import annotations
@@ -16,15 +19,17 @@ import heapq
 from collections import deque
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from chlorophyll.ir import Kind
+from chlorophyll.verify.bounds import ANY, Bounds, Limits
 from chlorophyll.verify.flat import Condition, Do, Faulty, Flat, Run, constant_holds
 from chlorophyll.verify.machine import Stop
 from chlorophyll.verify.outcome import Unproved
 from chlorophyll.verify.relation import Relation
 from chlorophyll.verify.solver import Solver
 from chlorophyll.verify.state import State
-from chlorophyll.verify.terms import Form, Word
+from chlorophyll.verify.terms import Form, Term, Word
 from simulator.isa import WORD_BITS, port_names
 
 MOST_ALONE = 24  # branches in a row that the IR may take alone
@@ -58,6 +63,7 @@ class CoreCheck:
     surroundings: Surroundings
     solver: Solver
     thorough: bool  # whether to look for cells that equal a value of the IR but differ from it in form
+    bounds: Bounds | None = None
     _points: dict[Hashable, _Point] = field(default_factory=dict)
     _waiting: list[tuple[int, int, Hashable]] = field(default_factory=list)
     _visits: int = 0
@@ -69,10 +75,20 @@ class CoreCheck:
             point = self._points[heapq.heappop(self._waiting)[2]]
             point.is_waiting, cells = False, point.relation.cells
             run = Run(self.flat, point.run.at, dict(zip(point.registers, cells, strict=False)))
+            for index, register in enumerate(point.registers if self.bounds else ()):
+                if symbol := point.relation.symbols.get(index):
+                    self.solver.assume(symbol, *self._limits.get(register, ANY))
             state = point.state.clone()
             state.cells = cells[len(point.registers) :]
             for arrival in self._follow(run, [], state, MOST_ALONE):
                 self._arrive(*arrival)
+
+    @cached_property
+    def _limits(self) -> dict[int, Limits]:
+        """By register."""
+        assert self.bounds
+        values = {register: self.bounds[value] for value, register in self.flat.registers.items()}
+        return values | {register: self.bounds[array] for (array, _), register in self.flat.elements.items()}
 
     def _arrive(self, run: Run, state: State) -> None:
         if state.traffic:
@@ -135,10 +151,15 @@ class CoreCheck:
             port = step.op.port or self.surroundings.streams.get(step.op.kind, "")
             if step.results:
                 transfers.append((Stop.READ, port, word := self.flat.terms.symbol()))
+                if self.bounds:
+                    self.solver.assume(word, *self.bounds[step.op.results[0]])
                 run.receive(word)
             else:
                 transfers.append((Stop.WRITE, port, run.args[0]))
                 run.finish()
+        for register, loaded in run.words.items() if self.bounds else ():
+            if isinstance(loaded, Term) and loaded.form is Form.LOAD:
+                self.solver.assume(loaded, *self._limits.get(register, ANY))
         return transfers
 
     def _run_words(self, run: Run, transfers: deque[Transfer], state: State) -> list[tuple[Run, State]]:

@@ -12,7 +12,7 @@ class Relation:
     def __init__(self, cells: list[Word], terms: Terms) -> None:
         self.first = self.cells = cells
         self.terms = terms
-        self._symbols: dict[int, Term] = {}  # by the first cell of their group; `first` has none of them
+        self.symbols: dict[int, Term] = {}  # each is the first cell of its group, and is not in `first`
 
     def widen(self, visit: list[Word]) -> bool:
         """Makes `cells` cover this visit too. Returns whether they had to change."""
@@ -29,8 +29,8 @@ class Relation:
         terms, offset = self.terms, offset_of(old)
         pair = (terms.subtract(old, offset), terms.subtract(new, offset)) if offset else (old, new)
         if pair not in groups:
-            if index not in self._symbols:
-                self._symbols[index] = terms.symbol()
-            groups[pair] = word = terms.subtract(self._symbols[index], offset)
+            if index not in self.symbols:
+                self.symbols[index] = terms.symbol()
+            groups[pair] = word = terms.subtract(self.symbols[index], offset)
             groups[terms.subtract(0, pair[0]), terms.subtract(0, pair[1])] = terms.subtract(0, word)
         return terms.add(groups[pair], offset) if offset else groups[pair]

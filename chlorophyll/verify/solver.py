@@ -67,6 +67,12 @@ class Solver:
         self._drawn: dict[tuple[object, ...], int] = {}
         self._random = random.Random(0)
         self._answers: dict[tuple[Word, Word], bool] = {}
+        self._ranges: dict[Term, tuple[int, int]] = {}
+
+    def assume(self, x: Term, low: int, high: int) -> None:
+        """From now on a symbol or a load, read as signed, lies in this range."""
+        if high - low < MASK:
+            self._ranges.setdefault(x, (low, high))
 
     def fingerprint(self, x: Word) -> tuple[int, ...]:
         """Its values on some random assignments."""
@@ -74,7 +80,10 @@ class Solver:
 
     def _draw(self, sample: int, term: Term, args: list[int]) -> int:
         key = (term.form, *args) if args else (term, sample)
-        return self._drawn.setdefault(key, self._random.getrandbits(WORD_BITS))
+        low, high = self._ranges.get(term, (0, MASK))
+        return (
+            low + self._drawn.setdefault(key, self._random.getrandbits(WORD_BITS)) % (high - low + 1) & MASK
+        )
 
     def equal(self, x: Word, y: Word) -> bool:
         """True only if they are proved equal."""
@@ -85,16 +94,40 @@ class Solver:
         return self._answers[x, y]
 
     def _prove(self, x: Word, y: Word) -> bool:
+        """A rewrite seldom depends on what is inside the parts that both sides share, and those make it hard.
+
+        So they are first taken for unknown words. Failing that, only the multiplies among them are.
+        """
+        own, others = set(_parts(x)), _parts(y)
+        shared = [part for part in others if part in own or part.inverse in own]
+        inner = [part for part in shared if part.form is not Form.SYMBOL]
+        multiplies = [part for part in inner if part.form in _STEPS]
+        if inner != multiplies and self._differ_nowhere(x, y, inner) and self._ask(x, y, inner):
+            return True
+        return self._ask(x, y, multiplies)
+
+    def _differ_nowhere(self, x: Word, y: Word, opaque: list[Term]) -> bool:
+        """On samples in which these parts are unknown words."""
+        for sample in range(SAMPLES):
+            known = _as_unknowns(opaque, draw := partial(self._draw, sample))
+            if evaluate(x, known, draw) != evaluate(y, known, draw):
+                return False
+        return True
+
+    def _ask(self, x: Word, y: Word, opaque: list[Term]) -> bool:
         """Parts of x that equal parts of y are replaced first, smallest first, so each query is small."""
         import z3  # most builds never come here
 
         context = z3.Context()  # of its own, so that earlier proofs cannot sway the work counted
-        word = z3.BitVecSort(WORD_BITS, context)
+        word, premises = z3.BitVecSort(WORD_BITS, context), []
 
         def unknown(term: Term, args: list[Any]) -> Any:
-            if not args:
-                return z3.Const(term.serial, word)
-            return z3.Function(term.form.name, *[word] * (len(args) + 1))(*args)
+            name = term.form.name if args else term.serial
+            value = z3.Function(name, *[word] * (len(args) + 1))(*args)
+            if term in self._ranges:
+                low, high = self._ranges[term]
+                premises.extend((value >= low, value <= high))
+            return value
 
         def same(one: Any, other: Any) -> bool:
             if z3.is_true(claim := z3.simplify(one == other)):
@@ -102,17 +135,26 @@ class Solver:
             self.budget.spend(QUERY_STEPS)
             solver = z3.SimpleSolver(ctx=context)
             solver.set(rlimit=RESOURCE_LIMIT, ctrl_c=False)
-            solver.add(z3.Not(claim))
+            solver.add(z3.Not(claim), *premises)
             return bool(solver.check() == z3.unsat)
 
-        parts, others = _parts(x), set(_parts(y))
-        # A multiply that both share is costly to Z3, and seldom matters.
-        known = {part: unknown(part, []) for part in parts if part in others and part.form in _STEPS}
-        goal = evaluate(y, known, unknown)
+        known = _as_unknowns(opaque, unknown)
+        parts, goal = _parts(x, known), evaluate(y, known, unknown)
         twins = {self.fingerprint(part): expression for part, expression in known.items()}
-        self.budget.spend(PART_STEPS * (len(others) + len(parts)))
+        self.budget.spend(PART_STEPS * (len(known) + len(parts)))
         for part in [part for part in parts if part not in known and part is not x]:
             twin, expression = twins.get(self.fingerprint(part)), evaluate(part, known, unknown)
             if twin is not None and same(expression, twin):
                 known[part] = twin
         return same(evaluate(x, known, unknown), goal)
+
+
+def _as_unknowns(parts: list[Term], unknown: Unknown) -> dict[Term, Any]:
+    """A word and its complement are different terms, but share one unknown."""
+    known: dict[Term, Any] = {}
+    for part in parts:
+        if part not in known:
+            known[part] = unknown(part, [])
+            if isinstance(part.inverse, Term):
+                known[part.inverse] = known[part] ^ MASK
+    return known
