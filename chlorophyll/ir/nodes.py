@@ -63,6 +63,7 @@ class Array:
     initial: tuple[int, ...] = ()
     local: bool = False  # every call of the function that declares it writes an element before reading it
     span: Span = NOWHERE
+    shape: tuple[int, ...] = ()  # as declared; a pass that cuts the array up leaves it stale
 
 
 class Kind(Enum):

@@ -14,6 +14,7 @@ from dataclasses import replace
 from chlorophyll.ir import WORD, Array, Block, Kind, Op, Operand, Program, Test, Value
 from chlorophyll.ir.meaning import PURE
 from chlorophyll.opt.dead_code import remove_dead_code
+from chlorophyll.opt.loops import is_laid_out
 from chlorophyll.opt.rewriter import Rewriter, uses
 from simulator.isa import RAM_WORDS
 
@@ -37,7 +38,7 @@ def line_up_banks(program: Program) -> Program:
 
 def _cut(array: Array, accesses: int) -> list[Array]:
     size = BANK_SIZES.get(accesses, 0)
-    if array.span.place or not RAM_WORDS < array.size <= size * MOST_BANKS:
+    if is_laid_out(array) or not RAM_WORDS < array.size <= size * MOST_BANKS:
         return []
     contents = (*array.initial, *[0] * (array.size + size))
     # Backwards: the cheapest address is the complement of how far the index is short of the next bank.

@@ -13,7 +13,7 @@ from math import prod
 from typing import NamedTuple
 
 from chlorophyll.ir import Array, Block, Kind, Op, Program, Value
-from chlorophyll.opt.loops import is_plain, turns_of
+from chlorophyll.opt.loops import is_laid_out, may_regroup, turns_of
 from chlorophyll.opt.needs import ACCESSES, is_fixed
 from chlorophyll.opt.recurrences import find_components, flows_in, is_recurrent
 from chlorophyll.opt.reshape import Piece, reshape
@@ -27,7 +27,7 @@ MOST_RECURRING = 0.25  # of the work of a turn
 LEAST_SHARE = 0.2  # of the program's work, for a loop to be worth its banks
 
 
-class _Digit(NamedTuple):
+class Digit(NamedTuple):
     stride: int
     banks: int
 
@@ -47,12 +47,12 @@ def bank_arrays(program: Program, most: int) -> Program:
     if not hot:
         return program
     subscripts = Subscripts(program)
-    digits: dict[Array, _Digit] = {}
+    digits: dict[Array, Digit] = {}
     shapes: dict[Op, Piece] = {}
     for loop in sorted(hot, key=lambda loop: -works[loop]):
         wanted = _digits(loop, subscripts, most)
         if wanted and all(digits.get(array, digit) == digit for array, digit in wanted.items()):
-            needed = _shapes(program, subscripts, digits | wanted)
+            needed = shapes_for(program, subscripts, digits | wanted)
             if needed and _size(program.main, needed) - count_ops(program.main) <= MOST_OPS_ADDED:
                 digits, shapes = digits | wanted, needed
     if not shapes:
@@ -74,7 +74,7 @@ def _work_by_loop(block: Block, runs: float, loop: Op | None = None) -> dict[Op 
 def _is_candidate(loop: Op) -> bool:
     kinds = {op.kind for op in loop.blocks[0].walk()}
     serial = {Kind.LOOP, Kind.REPEAT, Kind.IN, Kind.OUT}
-    is_simple = is_fixed(loop) and is_plain(loop) and Kind.LOAD in kinds and kinds.isdisjoint(serial)
+    is_simple = is_fixed(loop) and may_regroup(loop) and Kind.LOAD in kinds and kinds.isdisjoint(serial)
     return is_simple and _turns_can_overlap(loop.blocks[0])
 
 
@@ -86,21 +86,23 @@ def _turns_can_overlap(body: Block) -> bool:
     return sum(recurring) <= MOST_RECURRING * sum(flow.ns for flow in flows)
 
 
-def _digits(loop: Op, subscripts: Subscripts, most: int) -> dict[Array, _Digit]:
+def _digits(loop: Op, subscripts: Subscripts, most: int) -> dict[Array, Digit]:
     """Empty if the copies would still meet at an array."""
     count = max(n for n in range(1, most + 1) if turns_of(loop) % n == 0)
-    digits: dict[Array, _Digit] = {}
+    digits: dict[Array, Digit] = {}
     for op in loop.walk():
         if op.array and op.kind in ACCESSES:
-            digit = _Digit(abs(subscripts[op.args[0]].factors.get(loop, 0)), count)
+            digit = Digit(abs(subscripts[op.args[0]].factors.get(loop, 0)), count)
             if op.kind is Kind.STORE and not digit.stride:
                 return {}
-            if digit.stride and (digits.setdefault(op.array, digit) != digit or op.array.span.place):
+            if digit.stride and (digits.setdefault(op.array, digit) != digit or is_laid_out(op.array)):
                 return {}
     return digits if count > 1 else {}
 
 
-def _shapes(program: Program, subscripts: Subscripts, digits: dict[Array, _Digit]) -> dict[Op, Piece] | None:
+def shapes_for(
+    program: Program, subscripts: Subscripts, digits: dict[Array, Digit]
+) -> dict[Op, Piece] | None:
     """How to regroup each loop that moves a digit, if they all can be."""
     shapes: dict[Op, Piece] = {}
     for op in program.walk():
@@ -116,8 +118,8 @@ def _shapes(program: Program, subscripts: Subscripts, digits: dict[Array, _Digit
     return shapes
 
 
-def _piece(loop: Op, step: int, digit: _Digit) -> Piece | None:
-    if not is_fixed(loop) or not is_plain(loop) or digit.period % step:
+def _piece(loop: Op, step: int, digit: Digit) -> Piece | None:
+    if not is_fixed(loop) or not may_regroup(loop) or digit.period % step:
         return None
     turns, inner = turns_of(loop), max(digit.stride // step, 1)
     copies = min(digit.period // step, turns) // inner
@@ -131,7 +133,7 @@ def _size(block: Block, shapes: dict[Op, Piece]) -> int:
     )
 
 
-def _banked(program: Program, digits: dict[Array, _Digit]) -> Program | None:
+def _banked(program: Program, digits: dict[Array, Digit]) -> Program | None:
     """None if some access may reach more than one bank."""
     subscripts = Subscripts(program)
     banks = {array: [_bank(array, digit, n) for n in range(digit.banks)] for array, digit in digits.items()}
@@ -149,7 +151,7 @@ def _banked(program: Program, digits: dict[Array, _Digit]) -> Program | None:
     return _Banker(banks, targets).rewrite(program)
 
 
-def _bank(array: Array, digit: _Digit, number: int) -> Array:
+def _bank(array: Array, digit: Digit, number: int) -> Array:
     indices = [i for i in range(array.size) if i // digit.stride % digit.banks == number]
     initial = tuple(array.initial[i] for i in indices if i < len(array.initial))
     return replace(array, name=f"{array.name}_bank{number}", size=len(indices), initial=initial)

@@ -11,6 +11,7 @@ from chlorophyll.opt.counters import counters
 from chlorophyll.opt.loops import free_values, is_plain
 from chlorophyll.opt.rewriter import Rewriter, copies, is_harmless, rebuilt
 from chlorophyll.opt.subscripts import Subscripts, Sum
+from chlorophyll.source import Keep
 
 
 def fuse_loops(program: Program) -> Program:
@@ -45,7 +46,8 @@ def _neighbours(block: Block) -> list[tuple[Op, Op]]:
 
 
 def _holds_plain_loop(op: Op) -> bool:
-    return is_plain(op) and any(inner.kind is Kind.REPEAT for inner in op.walk())
+    loops = (inner.kind is Kind.REPEAT for inner in op.walk())
+    return is_plain(op) and Keep.ORDER not in op.span.keep and any(loops)
 
 
 def _may_fuse(first: Op, second: Op, subscripts: Subscripts) -> bool:
@@ -83,13 +85,13 @@ def _joined(block: Block, firsts: dict[Op, Op]) -> Block:
         if original in waiting:
             waiting[original] = op
         elif original in firsts:
-            ops.append((_one_branch if op.kind is Kind.IF else _one_loop)(waiting[firsts[original]], op))
+            ops.append((one_branch if op.kind is Kind.IF else one_loop)(waiting[firsts[original]], op))
         else:
             ops.append(op)
     return Block(block.params, tuple(ops), block.yields)
 
 
-def _one_branch(first: Op, second: Op) -> Op:
+def one_branch(first: Op, second: Op) -> Op:
     arms = [
         Block((), (*a.ops, *copies(first.results, a.yields), *b.ops), a.yields + b.yields)
         for a, b in zip(first.blocks, second.blocks, strict=True)
@@ -97,7 +99,7 @@ def _one_branch(first: Op, second: Op) -> Op:
     return rebuilt(first, first.args, first.results + second.results, arms)
 
 
-def _one_loop(first: Op, second: Op) -> Op:
+def one_loop(first: Op, second: Op) -> Op:
     """Counters that run together become one, so that a load can be seen to follow its store."""
     a, b = first.blocks[0], second.blocks[0]
     leaders = {course: param for param, course in _courses(first).items()}

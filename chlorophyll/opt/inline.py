@@ -12,15 +12,18 @@ from graphlib import TopologicalSorter
 from chlorophyll.ir import Block, Kind, Op, Operand, Program
 from chlorophyll.opt.folder import Folder
 from chlorophyll.opt.rewriter import Rewriter, copies, count_ops
+from chlorophyll.source import Keep
 
 TRIVIAL = 8  # copies that add no more ops than this cost less than calls
 DEEPEST = 128  # inlining nests blocks no deeper than this, for the sake of every stage's stack
 
 
 def inline(program: Program, budget: int) -> Program:
-    if not program.functions:
-        return program
-    kept = _functions_to_keep(program, budget)
+    return inline_except(program, _functions_to_keep(program, budget)) if program.functions else program
+
+
+def inline_except(program: Program, kept: list[str]) -> Program:
+    """In `kept`, callees come before their callers."""
     inliner = _Inliner(program, set(kept))
     main = inliner.function(program.main)
     functions = {name: inliner.specialised(name) for name in reversed(kept) if name in inliner.arguments}
@@ -35,14 +38,14 @@ def _functions_to_keep(program: Program, budget: int) -> list[str]:
     calls = {name: calls[name] for name in TopologicalSorter(calls).static_order()}
     sites = Counter(callee for callees in calls.values() for callee in callees)
     own = {name: count_ops(body) for name, body in bodies.items()}
-    too_deep = _too_deep(bodies, calls)
+    staying = _too_deep(bodies, calls) | {op.callee for op in program.walk() if Keep.CALL in op.span.keep}
     allowance = budget  # for the extra copies of any one function
     while True:
         sizes: dict[str, int] = {}
         kept: dict[str, int] = {}
         for name, callees in calls.items():
             sizes[name] = own[name] + sum(max(sizes[it] - 1, 0) for it in callees if it not in kept)
-            if name in too_deep or sizes[name] * (sites[name] - 1) > max(allowance, TRIVIAL):
+            if name in staying or sizes[name] * (sites[name] - 1) > max(allowance, TRIVIAL):
                 kept[name] = sizes[name]
         if sizes[""] + sum(kept.values()) <= budget or allowance <= TRIVIAL:
             return list(kept)

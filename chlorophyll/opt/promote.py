@@ -45,6 +45,7 @@ def _promotable(program: Program) -> dict[Array, list[int]]:
         array: sorted(loaded[array])
         for array, bodies in homes.items()
         if array not in indexed
+        and not array.span.keep
         and (len(loaded[array]) <= MOST_ELEMENTS or array in lines)
         and (bodies == {program.main} or (array.local and len(bodies) == 1))
     }

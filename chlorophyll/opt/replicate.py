@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from chlorophyll.ir import UNSIGNED_WORD, Array, Block, Kind, Op, Operand, Program, Test
-from chlorophyll.opt.loops import is_plain, turns_of
+from chlorophyll.opt.loops import is_laid_out, may_regroup, turns_of
 from chlorophyll.opt.needs import is_fixed
 from chlorophyll.opt.recurrences import LATENCIES, OP_NS, Signal, find_components, flows_in, is_recurrent
 from chlorophyll.opt.rewriter import Rewriter, exits_of
@@ -28,14 +28,14 @@ _ORDERED = (Kind.IN, Kind.OUT, Kind.STORE, Kind.RESET)
 def replicate(program: Program, words: int) -> Program:
     """May add about so many words. Returns the very same program if no loop gains."""
     found = _best_loop(program.main, words)
-    return _Replicator(*found).rewrite(program) if found else program
+    return Replicator(*found, tables_of(found[0])).rewrite(program) if found else program
 
 
 def _best_loop(block: Block, words: int) -> tuple[Op, int] | None:
     """Of the loops round the place where most time goes, the one with most copies, and their number."""
     found = []
     while slowest := max((op for op in block.ops if op.blocks), key=_ns, default=None):
-        if slowest.kind is not Kind.IF and is_plain(slowest) and (copies := _copies(slowest, words)) > 1:
+        if slowest.kind is not Kind.IF and may_regroup(slowest) and (copies := _copies(slowest, words)) > 1:
             found.append((slowest, copies))
         block = max(slowest.blocks, key=_block_ns)
     return max(reversed(found), key=lambda pair: pair[1], default=None)
@@ -55,7 +55,7 @@ def _block_ns(block: Block) -> float:
 
 def _copies(loop: Op, words: int) -> int:
     """As many as fit, until what must happen one turn at a time would hold them up."""
-    body, clones = loop.blocks[0], _tables(loop)
+    body, clones = loop.blocks[0], tables_of(loop)
     slow = [op for op in _units(body) if _ns(op) >= SLOW_NS]
     if not slow:
         return 1
@@ -90,25 +90,24 @@ def _units(block: Block) -> list[Op]:
     return units
 
 
-def _tables(loop: Op) -> list[Array]:
+def tables_of(loop: Op) -> list[Array]:
     """The small arrays that the loop only reads."""
     changed = {op.array for op in loop.walk() if op.kind in _ORDERED}
     loaded = dict.fromkeys(op.array for op in loop.walk() if op.kind is Kind.LOAD and op.array)
-    return [a for a in loaded if a not in changed and a.size <= LARGEST_CLONE and not a.span.place]
+    return [a for a in loaded if a not in changed and a.size <= LARGEST_CLONE and not is_laid_out(a)]
 
 
 def _is_tied(op: Op, clones: list[Array]) -> bool:
     return any(o.kind in _ORDERED or (o.kind is Kind.LOAD and o.array not in clones) for o in op.walk())
 
 
-class _Replicator(Rewriter):
-    def __init__(self, loop: Op, copies: int) -> None:
+class Replicator(Rewriter):
+    def __init__(self, loop: Op, copies: int, cloned: list[Array]) -> None:
         super().__init__()
         self.target, self.copies = loop, copies
         self.number = 0  # of the copy being made
         self.clones = {
-            array: [replace(array, name=f"{array.name}_copy{n}") for n in range(copies)]
-            for array in _tables(loop)
+            array: [replace(array, name=f"{array.name}_copy{n}") for n in range(copies)] for array in cloned
         }
 
     def visit(self, op: Op) -> None:

@@ -21,7 +21,7 @@ def remove_resets(program: Program) -> Program:
     for block in blocks:
         for place, op in enumerate(block.ops):
             array = op.array if op.kind is Kind.RESET and op not in useless else None
-            if array and _Filling(array).follow(block.ops[place + 1 :]):
+            if array and Filling(array).follow(block.ops[place + 1 :]):
                 useless.add(op)
     return _Remover(useless, renamed).rewrite(program) if useless else program
 
@@ -42,7 +42,7 @@ def _first_mentions(main: Block) -> list[Op]:
     return [op for op in first.values() if op not in repeated]
 
 
-class _Filling:
+class Filling:
     """Follows code, with the values that are constant, to see which elements it stores before any load."""
 
     def __init__(self, array: Array) -> None:

@@ -7,7 +7,7 @@ stand still and the elements move instead.
 from collections.abc import Sequence
 
 from chlorophyll.ir import Array, Block, Kind, Op, Operand, Program, Value
-from chlorophyll.opt.loops import is_plain, written_arrays
+from chlorophyll.opt.loops import is_laid_out, is_plain, written_arrays
 from chlorophyll.opt.needs import ACCESSES
 from chlorophyll.opt.promote import MOST_ELEMENTS
 from chlorophyll.opt.rewriter import Rewriter
@@ -51,7 +51,7 @@ def _belongs_to(array: Array, loop: Op, program: Program) -> bool:
     """Whether the array is untouched after the loop, and has only constant indices before it."""
     ops, inside = list(program.walk()), set(loop.walk())
     start = ops.index(loop)
-    return not array.span.place and all(
+    return not is_laid_out(array) and all(
         op.kind is not Kind.RESET
         if op in inside
         else i < start and all(isinstance(x, int) for x in op.args[:1])

@@ -8,7 +8,7 @@ from itertools import pairwise
 from math import lcm
 
 from chlorophyll.ir import Array, Kind, Op, Program
-from chlorophyll.opt.loops import is_plain, turns_of, written_arrays
+from chlorophyll.opt.loops import may_regroup, turns_of, written_arrays
 from chlorophyll.opt.needs import is_fixed
 from chlorophyll.opt.reshape import Piece, reshape
 from chlorophyll.opt.rewriter import count_ops
@@ -24,7 +24,7 @@ def specialise(program: Program, ops: int) -> Program:
     """May add about so many ops. Returns the very same program if no loop gains."""
     written, shapes = written_arrays(program), dict[Op, list[Piece]]()
     for loop in reversed(list(program.walk())):  # inner loops first
-        if is_fixed(loop) and is_plain(loop) and not any(op in shapes for op in loop.walk()):
+        if is_fixed(loop) and may_regroup(loop) and not any(op in shapes for op in loop.walk()):
             size = _size(loop)
             pieces = _pieces(loop, written, 1 + ops // size)
             if (copies := sum(piece.copies for piece in pieces)) > 1:

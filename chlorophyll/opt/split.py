@@ -28,7 +28,7 @@ def split_arrays(program: Program) -> Program:
     splitter = _Splitter()
     for array, accesses in reaches.items():
         spans = _merged(list(accesses.values()))
-        if _is_worth_it(array, spans):
+        if not array.span.keep and _is_worth_it(array, spans):
             splitter.add(array, spans, accesses)
     return splitter.rewrite(program) if splitter.parts else program
 

@@ -11,7 +11,7 @@ from operator import xor
 
 from chlorophyll.ir import Array, Block, Builder, Kind, Op, Operand, Program, Type, Value
 from chlorophyll.opt.bit_forms import WIDTH, Bits, NotLinear, follow, of_constant, wrapped
-from chlorophyll.opt.loops import free_values, is_plain, turns_of
+from chlorophyll.opt.loops import free_values, may_regroup, turns_of
 from chlorophyll.opt.needs import is_fixed
 from chlorophyll.opt.ranges import Range, Ranges, analyse
 from chlorophyll.opt.rewriter import copies, count_ops, replace_loops
@@ -40,7 +40,9 @@ def _is_candidate(op: Op) -> bool:
     if not is_fixed(op) or turns_of(op) * count_ops(op.blocks[0]) > MOST_FOLLOWED:
         return False
     inside = list(op.blocks[0].walk())
-    return is_plain(op) and all(o.results and o.kind not in (Kind.LOAD, Kind.IN, Kind.REPEAT) for o in inside)
+    return may_regroup(op) and all(
+        o.results and o.kind not in (Kind.LOAD, Kind.IN, Kind.REPEAT) for o in inside
+    )
 
 
 def _tabulated(loop: Op, ranges: Ranges) -> list[Op] | None:

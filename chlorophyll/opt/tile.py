@@ -38,6 +38,8 @@ def _inner_loop(outer: Op, width: int) -> Op | None:
         return None
     if turns_of(inner) % width or turns_of(inner) == width or not is_plain(outer):
         return None
+    if outer.span.keep or inner.span.keep:
+        return None
     stored = {op.array for op in inner.walk() if op.kind is Kind.STORE}
     around = [op for op in outer.blocks[0].ops if op is not inner]
     repeatable = all(op.kind in PURE or (op.kind is Kind.LOAD and op.array not in stored) for op in around)

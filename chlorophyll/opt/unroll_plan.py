@@ -16,6 +16,7 @@ from typing import NamedTuple
 from chlorophyll.ir import PIN_KINDS, WORD, Block, Kind, Op, Operand, Program
 from chlorophyll.ir.meaning import PURE
 from chlorophyll.opt.needs import ACCESSES, NOTHING, Loops, Need, Needs, is_fixed, is_met
+from chlorophyll.source import Keep
 
 OP_WORDS = 0.6
 WORDS = {
@@ -42,12 +43,13 @@ def plan_unrolling(program: Program, words: int) -> Loops:
         return NOTHING
     survey = _Survey(program)
     timed = {loop for loop in survey.loops if any(op.kind in PIN_KINDS for op in loop.blocks[0].walk())}
+    rolled = timed | {loop for loop in survey.loops if Keep.ROLLED in loop.span.keep}
     chosen = NOTHING
     total = survey.total(list(survey.costs), chosen)
     queue = [(-float("inf"), order, move) for order, move in enumerate(survey.moves())]
     while queue:
         rank, order, move = heapq.heappop(queue)
-        if move <= chosen or move & timed:
+        if move <= chosen or move & rolled:
             continue
         change = survey.change(chosen, move - chosen)
         merit = -change.time / max(change.words, 0.1)
