@@ -1,17 +1,17 @@
 """Where a run's time went, and the short report of that."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from simulator.source_map import SourceLine
 
-MOST_CORES, MOST_RUNNING, MOST_WAITING = 10, 10, 5
+MOST_CORES, MOST_UNITS, MOST_RUNNING, MOST_WAITING = 10, 10, 10, 5
 LONGEST_CELL = 70
 
 
 @dataclass(frozen=True, slots=True)
 class Waiting:
-    on: str  # "core 101", "the input stream" or "pin 17"; several are joined by " or "
+    on: str  # "core 101", "tile 0 port 3", "the input stream" or "pin 17"; several are joined by " or "
     writing: bool
     ns: float
 
@@ -23,6 +23,7 @@ class CoreProfile:
     waiting_ns: float
     done_ns: float  # from when it had nothing more to do until the end of the run
     waits: list[Waiting]  # the longest first
+    words: list[tuple[int, int, float]]  # that it ran: the node that holds each, its address, and the ns
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,12 +42,26 @@ class LineProfile:
 class Profile:
     cores: dict[int, CoreProfile]
     lines: list[LineProfile]  # by running time, the longest first
+    units: dict[str, float] = field(default_factory=dict)  # busy ns of "tile 0 array", "tile 0 port 1"...
+
+
+@dataclass(frozen=True, slots=True)
+class Timeline:
+    """The ns for which each core and each unit of a tile ran in each step of a run. The last may be short."""
+
+    step_ns: float
+    cores: dict[int, list[float]]
+    units: dict[str, list[float]]
 
 
 def show_profile(profile: Profile, end_ns: float) -> str:
     busiest = sorted(profile.cores.items(), key=lambda item: -item[1].running_ns)
+    units = sorted(profile.units.items(), key=lambda item: -item[1])
     running = [line for line in profile.lines if line.running_ns]
-    waiting = sorted((line for line in profile.lines if line.waiting_ns), key=lambda line: -line.waiting_ns)
+    waiting = sorted(
+        (line for line in profile.lines if line.waiting_ns),
+        key=lambda line: -line.waiting_ns,
+    )
     ran = sum(line.running_ns for line in running)
     waited = sum(line.waiting_ns for line in waiting)
     parts = [
@@ -56,6 +71,12 @@ def show_profile(profile: Profile, end_ns: float) -> str:
             (">core", "<role", ">running", ">waiting", ">done", "<waits most"),
             [_core_row(name, core, end_ns) for name, core in busiest],
             MOST_CORES,
+        ),
+        _table(
+            "Busiest units of tiles, as shares of the run",
+            ("<unit", ">busy ns", ">share"),
+            [[name, f"{ns:,.0f}", _share(ns, end_ns)] for name, ns in units if ns],
+            MOST_UNITS,
         ),
         _table(
             "Lines by running time, summed over cores",
@@ -80,7 +101,11 @@ def _core_row(name: int, core: CoreProfile, end_ns: float) -> list[str]:
 
 
 def _running_row(line: LineProfile, total: float) -> list[str]:
-    figures = f"{line.running_ns:,.0f}", _share(line.running_ns, total), f"{line.waiting_ns:,.0f}"
+    figures = (
+        f"{line.running_ns:,.0f}",
+        _share(line.running_ns, total),
+        f"{line.waiting_ns:,.0f}",
+    )
     return [line.place, *figures, str(len(line.cores)), _text(line)]
 
 
@@ -105,7 +130,10 @@ def _table(title: str, columns: Sequence[str], rows: list[list[str]], most: int)
     """Each column's heading starts with its alignment. Without rows there is no table."""
     if not rows:
         return ""
-    cells = [[column[1:] for column in columns], *([_tidy(cell) for cell in row] for row in rows[:most])]
+    cells = [
+        [column[1:] for column in columns],
+        *([_tidy(cell) for cell in row] for row in rows[:most]),
+    ]
     formats = [f"{column[0]}{max(len(row[i]) for row in cells)}" for i, column in enumerate(columns)]
     lines = [title + (f" ({most} of {len(rows)})" if len(rows) > most else "")]
     lines += [f"  {'  '.join(map(format, row, formats))}".rstrip() for row in cells]

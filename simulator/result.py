@@ -1,10 +1,10 @@
 """What a run produced."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from simulator.errors import Fault
 from simulator.pins import PinChange
-from simulator.profile import Profile
+from simulator.profile import Profile, Timeline
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,14 +43,48 @@ class CoreResult:
 
 
 @dataclass(frozen=True, slots=True)
+class PortResult:
+    """One port of a tile, at the end of the run."""
+
+    node: int
+    words: int
+    busy_ns: float
+    state: str  # such as "has no open transfer"
+    awaits: list[int]  # the tile's other ports whose words must cross before this one's can
+
+
+@dataclass(frozen=True, slots=True)
+class CommandRun:
+    text: str  # in assembly
+    unit: str  # "array", "mover" or "port 3"
+    issued_ns: float
+    start_ns: float | None  # None if it never started
+    end_ns: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class TileResult:
+    commands: int
+    products: int
+    array_cycles: int
+    array_ns: float
+    mover_ns: float
+    pj: float
+    ports: list[PortResult]  # the first takes commands
+    log: list[CommandRun]  # in order of issue; only in a profiled run
+
+
+@dataclass(frozen=True, slots=True)
 class Result:
     output: list[int]  # signed
     ns: float  # when the last output word left the chip
-    end_ns: float  # when the last core stopped
+    end_ns: float  # when the last core or tile stopped
     pj: float  # the whole chip's energy until then, by the model in its description
     nodes: dict[int, CoreResult]
     pins: list[PinChange]  # what the chip drove, in time order
     profile: Profile | None = None  # if it was asked for
+    timeline: Timeline | None = None  # likewise
+    tiles: list[TileResult] = field(default_factory=list)
 
     @property
     def opcodes(self) -> int:

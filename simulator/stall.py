@@ -2,20 +2,22 @@
 
 A core has ended if its image lets it rest where it is, or if it is starved: it waits for input that
 has run out, for a pin that will not change again, or on a starved core. Any other has stalled.
+A core that waits on a tile waits on the cores behind the ports that hold its own port up.
 """
 
 from collections import defaultdict
 
 from simulator.image import Image, Stream
 from simulator.isa import EXTENDED
-from simulator.result import CoreResult
+from simulator.result import CoreResult, Result
 
 MOST_LISTED = 20
 
 
-def find_stall(image: Image, cores: dict[int, CoreResult]) -> str | None:
+def find_stall(image: Image, result: Result) -> str | None:
     """The report of a stall, or None if the run has ended."""
-    awaited = {name: _awaited(image, name, core) for name, core in cores.items()}
+    cores = result.nodes
+    awaited = {name: _awaited(image, name, result) for name in cores}
     starved = _starved(image, cores, awaited)
     stalled = [name for name in cores if name not in starved and not at_rest(image, name, cores[name])]
     if not stalled:
@@ -23,7 +25,7 @@ def find_stall(image: Image, cores: dict[int, CoreResult]) -> str | None:
     cycle = _find_cycle(stalled, awaited)
     listed = list(dict.fromkeys([*cycle, *stalled]))[:MOST_LISTED]
     lines = [f"stall: {_count(len(stalled))} asleep with work left to do"]
-    lines += [f"  {_describe(image, name, cores)}" for name in listed]
+    lines += [f"  {_describe(image, name, result)}" for name in listed]
     if unlisted := len(set(stalled) - set(listed)):
         lines.append(f"  and {unlisted} more")
     if cycle:
@@ -40,10 +42,20 @@ def at_rest(image: Image, name: int, core: CoreResult) -> bool:
     return rest is None or core.state.p | EXTENDED in [p | EXTENDED for p in rest]
 
 
-def _awaited(image: Image, name: int, core: CoreResult) -> list[int]:
-    assert core.wait
-    neighbours = [image.chip.neighbour(name, port) for port in core.wait.ports]
-    return [other for other in neighbours if other is not None and other in image.nodes]
+def _awaited(image: Image, name: int, result: Result) -> list[int]:
+    wait = result.nodes[name].wait
+    assert wait
+    others = [other for port in wait.ports for other in _behind(image, Stream(name, port), result)]
+    return [other for other in others if other in image.nodes]
+
+
+def _behind(image: Image, end: Stream, result: Result) -> list[int]:
+    """The nodes that could let a word cross at a core's port."""
+    if wired := image.chip.tile_port(end.node, end.port):
+        ports = result.tiles[wired[0]].ports
+        return [ports[port].node for port in ports[wired[1]].awaits]
+    other = image.chip.neighbour(end.node, end.port)
+    return [] if other is None else [other]
 
 
 def _waits_for_outside(image: Image, name: int, core: CoreResult) -> bool:
@@ -57,7 +69,10 @@ def _starved(image: Image, cores: dict[int, CoreResult], awaited: dict[int, list
     for name, others in awaited.items():
         for other in others:
             waiters[other].append(name)
-    starved, pending = set(), [name for name, core in cores.items() if _waits_for_outside(image, name, core)]
+    starved, pending = (
+        set(),
+        [name for name, core in cores.items() if _waits_for_outside(image, name, core)],
+    )
     while pending:
         if (name := pending.pop()) not in starved:
             starved.add(name)
@@ -79,19 +94,27 @@ def _find_cycle(stalled: list[int], awaited: dict[int, list[int]]) -> list[int]:
     return []
 
 
-def _describe(image: Image, name: int, cores: dict[int, CoreResult]) -> str:
-    wait = cores[name].wait
+def _describe(image: Image, name: int, result: Result) -> str:
+    core = result.nodes[name]
+    wait = core.wait
     assert wait
-    ends = " or ".join(f"`{port}` ({_far_end(image, Stream(name, port), cores)})" for port in wait.ports)
-    return (
-        f"core {name} at P={cores[name].state.p:#05x} waits to {'write' if wait.writing else 'read'} {ends}"
-    )
+    ends = " or ".join(f"`{port}` ({_far_end(image, Stream(name, port), result)})" for port in wait.ports)
+    return f"core {name} at P={core.state.p:#05x} waits to {'write' if wait.writing else 'read'} {ends}"
 
 
-def _far_end(image: Image, end: Stream, cores: dict[int, CoreResult]) -> str:
-    other = image.chip.neighbour(end.node, end.port)
-    if other is None:
-        return {image.input: "the input stream", image.output: "the output stream"}.get(end, "not connected")
-    if other not in cores:
-        return f"core {other}, unprogrammed"
-    return f"core {other}, at rest" if at_rest(image, other, cores[other]) else f"core {other}"
+def _far_end(image: Image, end: Stream, result: Result) -> str:
+    others = ", ".join(_other(image, other, result) for other in _behind(image, end, result))
+    if wired := image.chip.tile_port(end.node, end.port):
+        tile, port = wired
+        state = result.tiles[tile].ports[port].state
+        return f"tile {tile} port {port}, which {state}" + (f"; it waits for {others}" if others else "")
+    return others or {
+        image.input: "the input stream",
+        image.output: "the output stream",
+    }.get(end, "not connected")
+
+
+def _other(image: Image, name: int, result: Result) -> str:
+    if name not in result.nodes:
+        return f"core {name}, unprogrammed"
+    return f"core {name}, at rest" if at_rest(image, name, result.nodes[name]) else f"core {name}"

@@ -2,29 +2,64 @@
 
 from simulator.chip import Chip
 from simulator.engine.core import INSTRUCTION
-from simulator.engine.state import TICKS_PER_NS, TYPICAL_PACE, Array, Core, Machine, Status
+from simulator.engine.state import (
+    NEVER,
+    TICKS_PER_NS,
+    TYPICAL_PACE,
+    Array,
+    Core,
+    Machine,
+    Status,
+)
 from simulator.image import Image
 from simulator.isa import IO_AT_RESET, RING, port_names
 from simulator.pins import PinChange, written_changes
 from simulator.result import CoreResult, Result, State, Wait
+from simulator.tile.explain import explain_problem
+from simulator.tile.readout import read_tiles
+
+
+def next_clock(machine: Machine) -> int:
+    """When the earliest thing happens that is still to do, or NEVER."""
+    cores, change = machine.cores, machine.changes["clock"][machine.host[0]["changed"]]
+    due = machine.tiles.tiles["due"].min() if machine.tiles else NEVER
+    return int(cores["clock"][cores["status"] < Status.ASLEEP.value].min(initial=min(change, due)))
+
+
+def last_clock(machine: Machine) -> int:
+    """The latest time to which a core or a tile has come, or at which a tile is about to go on."""
+    clock = machine.cores["clock"].max(initial=0)
+    if machine.tiles:
+        due = machine.tiles.tiles["due"]
+        clock = max(clock, machine.tiles.tiles["free"].max(), due[due != NEVER].max(initial=0))
+    return int(clock)
 
 
 def read_result(
-    machine: Machine, image: Image, output: list[int], output_clock: int, writes: Array, until: int
+    machine: Machine,
+    image: Image,
+    output: list[int],
+    output_clock: int,
+    writes: Array,
+    until: int,
 ) -> Result:
-    end_ns = int(min(machine.cores["clock"].max(initial=0), until)) / TICKS_PER_NS
+    end_ns = min(last_clock(machine), until) / TICKS_PER_NS
     names = sorted(image.nodes)
-    cores = {
-        name: _read_core(core, image.chip, end_ns) for name, core in zip(names, machine.cores, strict=True)
-    }
+    cores = {name: _read_core(machine.cores[index], image.chip, end_ns) for index, name in enumerate(names)}
+    tiles = read_tiles(machine.tiles, image.chip.tiles, end_ns) if machine.tiles else []
     unused = len(image.chip.nodes) - len(cores)
     pj = sum(core.pj for core in cores.values()) + unused * _asleep_pj(image.chip, end_ns)
+    pj += sum(tile.pj for tile in tiles)
     ns = (output_clock + image.chip.timing.port * TYPICAL_PACE) / TICKS_PER_NS if output else 0.0
-    return Result(output, ns, end_ns, round(pj, 6), cores, _read_pins(image, writes))
+    return Result(output, ns, end_ns, round(pj, 6), cores, _read_pins(image, writes), tiles=tiles)
 
 
-def describe_fault(core: Core, name: int, image: Image) -> str:
-    address = int(core["address"])
+def describe_fault(machine: Machine, index: int, image: Image) -> str:
+    core = machine.cores[index]
+    when = f"at {core['clock'] / TICKS_PER_NS:.1f} ns"
+    if core["status"] == Status.BAD_COMMAND:
+        return f"tile {core['tile']}, {when}: {explain_problem(machine.tiles, core['tile'])}"
+    name, address = sorted(image.nodes)[index], int(core["address"])
     neighbours = [image.chip.neighbour(name, port) for port in port_names(address)]
     idle = " and ".join(str(other) for other in neighbours if other is not None and other not in image.nodes)
     cause = {
@@ -40,7 +75,7 @@ def describe_fault(core: Core, name: int, image: Image) -> str:
     place = (
         f"word {core['origin']:#05x} slot {core['slot']}" if core["code"] else f"fetching {core['p']:#05x}"
     )
-    return f"core {name}, {place}, at {core['clock'] / TICKS_PER_NS:.1f} ns: {cause}"
+    return f"core {name}, {place}, {when}: {cause}"
 
 
 def _read_pins(image: Image, writes: Array) -> list[PinChange]:

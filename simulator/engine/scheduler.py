@@ -9,16 +9,22 @@ What a multiport access or a read of `io` sees does depend on who is waiting at 
 access, and any that meets a sleeping multiport access, waits in `turns`. The earliest there is
 served only when no core can run, so that nothing earlier is still to come, and it takes no notice
 of neighbours that fell asleep at a later time. A wait for a pin takes a turn too, and the user's
-changes to pins are made between the turns, in time order.
+changes to pins are made between the turns, in time order. A tile's ports count as cores.
 """
 
 from pathlib import Path
 
 from simulator.engine.core import INSTRUCTION, QUANTUM, resume, run_core, skip_delay
-from simulator.engine.pads import drive_from_inside, drive_from_outside, is_woken, rouse, settle, show_levels
+from simulator.engine.pads import (
+    drive_from_inside,
+    drive_from_outside,
+    is_woken,
+    rouse,
+    settle,
+    show_levels,
+)
 from simulator.engine.state import (
     FIRST_PORT,
-    NEVER,
     NO_CORE,
     NO_PAD,
     UNPROGRAMMED,
@@ -29,8 +35,11 @@ from simulator.engine.state import (
     Status,
 )
 from simulator.engine.tally import charge, hand_over
+from simulator.engine.tile_ports import deliver, is_port, resume_tiles
+from simulator.engine.turns import make_ready, set_turn, take_turn
 from simulator.isa import IO, NO_PORTS, WAKE_PIN
 from simulator.jit import cached, inline
+from simulator.tile import units
 
 ALL_PORTS = 0xF0
 IO_ECHO = 0x201FF  # bits of `io` that read as the inverse of what was written, unless a pin is there
@@ -40,31 +49,8 @@ _ENGINE = Path(__file__).parent
 SOURCES = (
     *sorted(_ENGINE.glob("*.py")),
     *(_ENGINE.with_name(f"{name}.py") for name in ("isa", "jit", "meaning")),
+    *units.SOURCES,
 )
-
-
-@inline
-def set_turn(turns: Array, index: int, clock: int) -> None:
-    at = len(turns) // 2 + index
-    turns[at] = clock
-    while at > 1:
-        at >>= 1
-        turns[at] = min(turns[2 * at], turns[2 * at + 1])
-
-
-@inline
-def take_turn(turns: Array) -> int:
-    """Removes the core with the earliest clock; of equals, the first."""
-    at = 1
-    while at < len(turns) // 2:
-        at = 2 * at + (turns[2 * at] != turns[at])
-    set_turn(turns, at - len(turns) // 2, NEVER)
-    return at - len(turns) // 2
-
-
-@inline
-def make_ready(cores: Array, host: Core, index: int) -> None:
-    cores[index].next_ready, host.first_ready = host.first_ready, index
 
 
 @inline
@@ -88,7 +74,10 @@ def use_stream(machine: Machine, core: Core) -> int:
     """The word that a core takes from the host or gives to it, or -1 if it does neither."""
     host = machine.host[0]
     if core.writing and core.ports & core.output_port:
-        machine.output[host.written], machine.output_clocks[host.written] = core.t, core.clock
+        machine.output[host.written], machine.output_clocks[host.written] = (
+            core.t,
+            core.clock,
+        )
         host.written += 1
         return core.t
     if not core.writing and core.ports & core.input_port and host.read < len(machine.input):
@@ -204,7 +193,13 @@ def serve_next_turn(machine: Machine, ledger: Ledger | None) -> None:
     core = machine.cores[index]
     word = use_io(machine, index) if core.address == IO else use_ports(machine, ledger, index)
     if word >= 0:
-        resume(core, machine.plans, word, core.clock, core.io_ps if core.address == IO else core.port_ps)
+        resume(
+            core,
+            machine.plans,
+            word,
+            core.clock,
+            core.io_ps if core.address == IO else core.port_ps,
+        )
         make_ready(machine.cores, machine.host[0], index)
 
 
@@ -222,32 +217,68 @@ def serve_in_order(machine: Machine, ledger: Ledger | None, horizon: int) -> boo
     return True
 
 
-@cached(*SOURCES)
-def advance(machine: Machine, ledger: Ledger | None, horizon: int, reach: int) -> None:
-    """Runs until every core is asleep, has faulted, or has a clock that has reached `horizon`.
-
-    It returns sooner if the log of writes is full. A core in a delay loop may go on to `reach`.
-    Numba compiles it apart for a `ledger` of None, and drops the tests of that, so only a profile pays.
-    """
+@inline
+def begin_stretch(machine: Machine, horizon: int) -> None:
     cores, host = machine.cores, machine.host[0]
     host.first_ready, host.written, host.logged = NO_CORE, 0, 0
     for index in range(len(cores)):
         if cores[index].status == Status.READY:
             make_ready(cores, host, index)
-    while host.first_ready != NO_CORE or serve_in_order(machine, ledger, horizon):
-        if host.first_ready == NO_CORE:
-            continue
-        index = host.first_ready
-        core = cores[index]
-        host.first_ready = core.next_ready
-        while core.status == Status.READY and core.clock < horizon:
-            run_core(core, machine.plans, QUANTUM if ledger is None else 1)
-            if ledger is not None:
-                charge(ledger, cores, index)
-            if core.status == Status.ASKING:
-                serve_at_once(machine, ledger, index)
-            elif core.status == Status.READY:
-                skip_delay(core, reach)
+    resume_tiles(machine, machine.tiles, horizon)
+
+
+@inline
+def next_core(machine: Machine, ledger: Ledger | None, horizon: int) -> int:
+    """Takes a ready core off the list, serving turns until there is one. NO_CORE ends the stretch."""
+    host = machine.host[0]
+    while host.first_ready == NO_CORE:
+        if not serve_in_order(machine, ledger, horizon):
+            return NO_CORE
+    index = host.first_ready
+    host.first_ready = machine.cores[index].next_ready
+    return index
+
+
+@inline
+def run_step(machine: Machine, ledger: Ledger | None, index: int, quantum: int, horizon: int) -> None:
+    """Runs a ready core for about `quantum` opcodes, or up to and through an access."""
+    core = machine.cores[index]
+    if deliver(machine, machine.tiles, index, horizon):
+        return
+    if is_port(core, machine.tiles):
+        core.status = Status.ASKING.value
+    else:
+        run_core(core, machine.plans, quantum)
+        if ledger is not None:
+            charge(ledger, machine.cores, index)
+    if core.status == Status.ASKING:
+        serve_at_once(machine, ledger, index)
+
+
+@inline
+def end_stretch(machine: Machine, ledger: Ledger | None) -> None:
     if ledger is not None:
-        for index in range(len(cores)):
-            charge(ledger, cores, index)
+        for index in range(len(machine.cores)):
+            if not is_port(machine.cores[index], machine.tiles):
+                charge(ledger, machine.cores, index)
+
+
+@cached(*SOURCES)
+def advance(machine: Machine, ledger: Ledger | None, horizon: int, reach: int) -> None:
+    """Runs until every core is asleep, has faulted, or has a clock that has reached `horizon`.
+
+    It returns sooner if the log of writes is full. A core in a delay loop may go on to `reach`.
+    Numba compiles it apart for a `ledger` or `machine.tiles` of None, and drops the tests of those,
+    so only a profile or a tile pays.
+    """
+    begin_stretch(machine, horizon)
+    while True:
+        index = next_core(machine, ledger, horizon)
+        if index == NO_CORE:
+            break
+        core = machine.cores[index]
+        while core.status == Status.READY and core.clock < horizon:
+            run_step(machine, ledger, index, QUANTUM if ledger is None else 1, horizon)
+            if core.status == Status.READY:
+                skip_delay(core, reach)
+    end_stretch(machine, ledger)

@@ -10,7 +10,7 @@ from simulator.isa import NO_PORTS, PORTS, RAM_WORDS, RING
 # Ports are numbered in the order of PORTS. Port n is bit FIRST_PORT >> n of a set of ports.
 FIRST_PORT = PORTS["right"] ^ NO_PORTS
 OFF_CHIP, UNPROGRAMMED = -1, -2  # in place of a neighbour's index
-NO_CORE = NO_PAD = NO_HOME = -1
+NO_CORE = NO_PAD = NO_HOME = NO_TILE = -1
 NEVER = 2**62
 
 # Clocks count ticks. A core's `pace` is how many it takes for each picosecond of typical time.
@@ -22,8 +22,10 @@ def ticks(ns: float) -> int:
     return round(ns * TICKS_PER_NS)
 
 
-def _record(*names: str) -> np.dtype[Any]:
-    return np.dtype([(name, np.int64) for name in names], align=True)
+def record(*names: str, **shapes: int | tuple[int, ...]) -> np.dtype[Any]:
+    """The layout of so many integers, and then of arrays of them."""
+    arrays = [(name, np.int64, shape) for name, shape in shapes.items()]
+    return np.dtype([*((name, np.int64) for name in names), *arrays], align=True)
 
 
 class Status(IntEnum):
@@ -39,24 +41,49 @@ class Status(IntEnum):
     WRITES_UNPROGRAMMED = 8
     TWO_WRITERS = 9
     RUNS_JUNK = 10
+    BAD_COMMAND = 11  # at a tile's command port
 
 
 TIMES = ("alu", "memory", "branch", "unext", "io", "port")
 _FIELDS = (
     *("t", "s", "r", "a", "b", "p", "carry", "io"),
     *("data_top", "return_top"),  # where each ring's newest cell is, modulo RING
-    *("origin", "plan", "code"),  # the current word's address, its plan, and what is left of that
+    *(
+        "origin",
+        "plan",
+        "code",
+    ),  # the current word's address, its plan, and what is left of that
     "settled",  # whether `+` may start the next word
-    *("status", "slot"),  # why it stopped, and how many slots of the word were done by then
-    *("access", "address", "ports", "writing"),  # what it asks for: `access` is an opcode or INSTRUCTION
-    *("steps", "unexts"),  # opcodes in the passes through words that are finished; `unext`s among them
+    *(
+        "status",
+        "slot",
+    ),  # why it stopped, and how many slots of the word were done by then
+    *(
+        "access",
+        "address",
+        "ports",
+        "writing",
+    ),  # what it asks for: `access` is an opcode or INSTRUCTION
+    *(
+        "steps",
+        "unexts",
+    ),  # opcodes in the passes through words that are finished; `unext`s among them
     "extra",  # running time beyond that of as many ALU opcodes
     *("clock", "slept", "pace"),
     "next_ready",
     *("input_port", "output_port", "has_rom"),
     *(f"{name}_ps" for name in TIMES),
     *("pad", "owns_pad", "seen_pins", "output_bits"),  # the last two are bits of `io`
-    *("wake_port", "wakes_writing", "junk"),  # how it waits for its pin, and what it then reads
+    *(
+        "wake_port",
+        "wakes_writing",
+        "junk",
+    ),  # how it waits for its pin, and what it then reads
+    "passed",  # the word of its latest access
+    *(
+        "tile",
+        "tile_port",
+    ),  # NO_TILE, unless this is no core but a tile's port; see `tile_ports.py`
 )
 CORE = np.dtype(
     [
@@ -70,26 +97,29 @@ CORE = np.dtype(
     ],
     align=True,
 )
-HOST = _record("first_ready", "read", "written", "changed", "logged")
-PAD = _record("io", "held", "outside", "levels")  # `held` are the pins that the outside drives, to `outside`
-CHANGE = _record("clock", "pad", "pin", "held", "high")  # made from outside; `pin` is its bit
-WRITE = _record("clock", "core", "old", "new")  # to `io`
+HOST = record("first_ready", "read", "written", "changed", "logged")
+PAD = record("io", "held", "outside", "levels")  # `held` are the pins that the outside drives, to `outside`
+CHANGE = record("clock", "pad", "pin", "held", "high")  # made from outside; `pin` is its bit
+WRITE = record("clock", "core", "old", "new")  # to `io`
 
 # What a profile needs; `tally.py` explains homes and kinds of wait. Times are in ticks.
-TRACK = _record(
+TRACK = record(
     *("home", "tally"),  # of the word that a core is in
     *("ran", "slept"),  # what has been charged so far
-    *("kind", "offered"),  # of its latest access: the kind of wait, and the home of the word that it writes
+    *(
+        "kind",
+        "offered",
+    ),  # of its latest access: the kind of wait, and the home of the word that it writes
     *("heard", "heard_home"),  # the latest word from a neighbour
 )
-TALLY = np.dtype([*_record("core", "home", "next", "running").descr, ("waiting", np.int64, 32)], align=True)
+TALLY = record("core", "home", "next", "running", waiting=32)
 
 Core: TypeAlias = Any  # one CORE record; under Numba its fields are attributes
 Array: TypeAlias = Any
 
 
 class Machine(NamedTuple):
-    cores: Array  # of CORE, in the order of the nodes' names
+    cores: Array  # of CORE, in the order of the nodes' names; then one for each port of each tile
     host: Array  # of one HOST
     plans: Array  # by instruction word; 0 until that word first runs
     turns: Array  # a tournament tree over the clocks of cores that must be served in time order
@@ -99,6 +129,7 @@ class Machine(NamedTuple):
     pads: Array  # of PAD
     changes: Array  # of CHANGE, in time order; the last is at NEVER
     writes: Array  # of WRITE
+    tiles: Any  # a `tile.state.Tiles`, or None on a chip without any
 
 
 class Ledger(NamedTuple):

@@ -60,7 +60,10 @@ def charge(ledger: Ledger, cores: Array, index: int) -> None:
     tally.waiting[track.kind] += core.slept - track.slept
     track.ran, track.slept = core.clock - core.slept, core.slept
     if core.status == Status.ASKING:
-        track.kind, track.offered = wait_kind(core.address, core.writing), home_of_top(core, track, index)
+        track.kind, track.offered = (
+            wait_kind(core.address, core.writing),
+            home_of_top(core, track, index),
+        )
         if core.access == INSTRUCTION:
             track.home = NO_HOME  # unless a neighbour brings one
 

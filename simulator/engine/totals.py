@@ -38,41 +38,51 @@ class _Sum:
         ]
 
 
-def read_profile(ledger: Ledger, image: Image, result: Result) -> Profile:
+def read_profile(ledger: Ledger, image: Image, result: Result, units: dict[str, float]) -> Profile:
     names, end = list(result.nodes), ticks(result.end_ns)
     cores = {name: _Sum() for name in names}
     lines: defaultdict[Place, _Sum] = defaultdict(_Sum)
+    words: dict[int, list[tuple[int, int, float]]] = {name: [] for name in names}
     for tally in _with_last_sleeps(ledger, image, result):
-        name, running = names[tally["core"]], int(tally["running"])
+        name, running, home = (
+            names[tally["core"]],
+            int(tally["running"]),
+            int(tally["home"]),
+        )
         waiting: Counter[tuple[str, bool]] = Counter()
         for kind in np.flatnonzero(tally["waiting"]).tolist():
             waiting[_whom(image, name, kind), bool(kind & 1)] += int(tally["waiting"][kind])
         if running or waiting:
             cores[name].add(name, running, waiting)
-            lines[_place(image, names, name, int(tally["home"]))].add(name, running, waiting)
+            lines[_place(image, names, name, home)].add(name, running, waiting)
+        if running and home != NO_HOME:
+            words[name].append((names[home // RAM_WORDS], home % RAM_WORDS, running / TICKS_PER_NS))
     return Profile(
-        {name: _core_profile(image, name, total, end) for name, total in cores.items()},
+        {name: _core_profile(image, name, total, end, sorted(words[name])) for name, total in cores.items()},
         [
             LineProfile(*place, sorted(total.cores), *total.times(), total.waits())
             for place, total in sorted(lines.items(), key=lambda item: (-item[1].running, item[0][0]))
         ],
+        units,
     )
 
 
-def _core_profile(image: Image, name: int, total: _Sum, end: int) -> CoreProfile:
+def _core_profile(
+    image: Image, name: int, total: _Sum, end: int, words: list[tuple[int, int, float]]
+) -> CoreProfile:
     role = image.source[name].role if name in image.source else ""
     done = max(end - total.running - total.waiting.total(), 0)
-    return CoreProfile(role, *total.times(), done / TICKS_PER_NS, total.waits())
+    return CoreProfile(role, *total.times(), done / TICKS_PER_NS, total.waits(), words)
 
 
 def _with_last_sleeps(ledger: Ledger, image: Image, result: Result) -> Array:
-    """The tallies. A sleep that never ends is a wait too, unless it is at a rest or nothing could end it."""
+    """The cores' tallies. A sleep that never ends is a wait, unless it is at a rest or none can end it."""
     tallies, end = ledger.tallies[: ledger.tallied[0]].copy(), ticks(result.end_ns)
-    for (name, core), track in zip(result.nodes.items(), ledger.tracks, strict=True):
+    for (name, core), track in zip(result.nodes.items(), ledger.tracks[: len(result.nodes)], strict=True):
         rests = image.nodes[name].rest is not None and at_rest(image, name, core)
         if core.wait and not rests and _whom(image, name, int(track["kind"])):
             tallies["waiting"][track["tally"], track["kind"]] += max(end - track["ran"] - track["slept"], 0)
-    return tallies
+    return tallies[tallies["core"] < len(result.nodes)]
 
 
 def _whom(image: Image, name: int, kind: int) -> str:
@@ -85,6 +95,8 @@ def _far_end(image: Image, end: Stream, writing: bool) -> str:
     chip = image.chip
     if (other := chip.neighbour(end.node, end.port)) in image.nodes:
         return f"core {other}"
+    if wired := chip.tile_port(end.node, end.port):
+        return f"tile {wired[0]} port {wired[1]}"
     if end == image.input and not writing:  # the host never makes a writer wait
         return "the input stream"
     wakes = end.port == chip.wake_port(end.node) and writing == chip.role(end.node).analog

@@ -1,13 +1,40 @@
 """Says in words why a tile refused a command, or why one of its ports cannot move."""
 
-from simulator.tile.commands import COMMAND_PORT, PATTERNS, SUM_BITS, Action, command_length
+from simulator.engine.state import NEVER, TICKS_PER_NS
+from simulator.tile.commands import (
+    COMMAND_PORT,
+    PATTERNS,
+    SUM_BITS,
+    Action,
+    command_length,
+)
 from simulator.tile.description import DATAFLOWS
 from simulator.tile.listing import show_words
-from simulator.tile.state import NONE, UNITS, Problem, Record, Tiles
+from simulator.tile.state import ARRAY, MOVER, NONE, UNITS, Problem, Record, Tiles
 
 
 def show_job(job: Record) -> str:
     return f"`{show_words(job['words'].tolist())}`"
+
+
+def unit_name(unit: int) -> str:
+    return {ARRAY: "array", MOVER: "mover"}.get(unit, f"port {unit}")
+
+
+def explain_queue(state: Tiles, number: int, clock: int) -> list[str]:
+    """A line for each command that is unfinished at the present `clock`, in order of issue."""
+    tile = state.tiles[number]
+    moving = set(tile["first"][: tile["ports"]].tolist())
+    lines = {}
+    for index in range(tile["first_job"], tile["first_job"] + tile["queue"]):
+        job = state.jobs[index]
+        if job["end"] == NEVER:
+            doing = f"is at {_place(tile, job)}" if index in moving else "waits"
+        else:
+            doing = f"runs until {job['end'] / TICKS_PER_NS:,.1f} ns"
+        if job["end"] > clock:
+            lines[job["number"]] = f"command {job['number']}, {show_job(job)}, {doing}"
+    return [lines[key] for key in sorted(lines)]
 
 
 def explain_problem(state: Tiles, number: int) -> str:
@@ -35,13 +62,15 @@ def _cause(tile: Record, job: Record) -> str:
             memory, cells = ("accumulators", "sum") if sums else ("scratchpad", "word")
             reached = f"{cells}[{tile['low'] if tile['low'] < 0 else tile['high']}]"
             return f"overruns the {memory}: it reaches {reached}, outside 0 to {tile[memory] - 1}"
-    return f"takes the tile past its limit of {tile['most_work']:,} steps"
+    return f"takes the tile past its limit of {tile['most_work']:,} steps, which --max-steps sets"
 
 
 def explain_port(state: Tiles, number: int, port: int) -> str:
     """What a port is doing, to follow its name."""
     tile = state.tiles[number]
     if port == COMMAND_PORT:
+        if tile["problem"]:
+            return "has refused a command"
         if received := int(tile["received"]):
             length = command_length(int(state.jobs[tile["receiving"]]["words"][0]))
             return f"has {received} of a command's {length} words"
@@ -53,11 +82,9 @@ def explain_port(state: Tiles, number: int, port: int) -> str:
     if tile["first"][port] == NONE:
         return "has no open transfer"
     job = state.jobs[tile["first"][port]]
-    cell, first_sum = int(job["at"][0]), int(tile["first_sum"])
-    place = f"sum[{cell - first_sum}]" if cell >= first_sum else f"word[{cell - tile['first_word']}]"
-    earlier = _in_the_way(state, int(tile["first"][port]), cell)
+    earlier = _in_the_way(state, int(tile["first"][port]), job["at"][0])
     behind = f", behind {show_job(state.jobs[earlier])}" if earlier else ""
-    return f"is at {place} of {show_job(job)}{behind}"
+    return f"is at {_place(tile, job)} of {show_job(job)}{behind}"
 
 
 def awaited_ports(state: Tiles, number: int, port: int) -> list[int]:
@@ -75,6 +102,11 @@ def awaited_ports(state: Tiles, number: int, port: int) -> list[int]:
             return [unit]
         cell = state.claims[state.jobs[tile["first"][unit]]["unchecked"]]["cell"]
     return []
+
+
+def _place(tile: Record, job: Record) -> str:
+    cell, first_sum = job["at"][0], tile["first_sum"]
+    return f"sum[{cell - first_sum}]" if cell >= first_sum else f"word[{cell - tile['first_word']}]"
 
 
 def _jobs_of(state: Tiles, tile: Record, unit: int) -> list[int]:
@@ -95,4 +127,7 @@ def _in_the_way(state: Tiles, job: int, cell: int) -> int:
     while claim["job"] != job:
         earlier.append(claim)
         claim = state.claims[claim["later"]]
-    return next((int(other["job"]) for other in earlier if other["writing"] or claim["writing"]), NONE)
+    return next(
+        (int(other["job"]) for other in earlier if other["writing"] or claim["writing"]),
+        NONE,
+    )

@@ -15,7 +15,16 @@ from simulator.tile.commands import (
 )
 from simulator.tile.description import BATCH, K, M, N, array_cycles, dimension
 from simulator.tile.meaning import next_turn
-from simulator.tile.state import ARRAY, MOST_PATTERNS, MOVER, NONE, PLENTY, Problem, Record, Tiles
+from simulator.tile.state import (
+    ARRAY,
+    MOST_PATTERNS,
+    MOVER,
+    NONE,
+    PLENTY,
+    Problem,
+    Record,
+    Tiles,
+)
 
 allow_calls(split_header, array_cycles, dimension)
 
@@ -139,17 +148,28 @@ def claim_cells(state: Tiles, tile: Record, index: int, pattern: int) -> None:
             new = add_claim(tile, state.cells[cell], state.claims, index, repeats)
             if new != NONE:
                 claim = state.claims[new]
-                claim.cell, claim.writing, claim.sibling, job.claims = cell, writing, job.claims, new
+                claim.cell, claim.writing, claim.sibling, job.claims = (
+                    cell,
+                    writing,
+                    job.claims,
+                    new,
+                )
         more = next_turn(job, job.loops, pattern)
 
 
 @inline
-def log_job(state: Tiles, number: int, job: Record) -> None:
+def log_job(state: Tiles, number: int, unit: int, job: Record) -> None:
     count = state.log[0]
     if count.tile + 1 < len(state.log):
         job.entry = count.tile = count.tile + 1
         entry = state.log[job.entry]
-        entry.tile, entry.issued, entry.start, entry.end = number, job.issued, NEVER, NEVER
+        entry.tile, entry.unit, entry.issued, entry.start, entry.end = (
+            number,
+            unit,
+            job.ready,
+            NEVER,
+            NEVER,
+        )
         for at in range(state.tiles[number].received):
             entry.words[at] = job.words[at]
 
@@ -164,14 +184,15 @@ def issue(state: Tiles, number: int, index: int) -> int:
         return problem
     for pattern in range(job.patterns):
         claim_cells(state, tile, index, pattern)
-    log_job(state, number, job)
     unit = job.port if IS_TRANSFER[job.action] else ARRAY if job.action == Action.MULTIPLY else MOVER
+    log_job(state, number, unit, job)
     if tile.first[unit] == NONE:
         tile.first[unit] = index
     else:
         state.jobs[tile.last[unit]].next = index
     tile.last[unit], job.unchecked, job.end = index, job.claims, NEVER
-    tile.commands, tile.received = tile.commands + 1, 0
+    job.number = tile.commands = tile.commands + 1
+    tile.received = 0
     return Problem.FINE.value
 
 
@@ -185,7 +206,7 @@ def take_command_word(state: Tiles, number: int, word: int, now: int) -> None:
         job.action, job.loops, job.port, job.shift, job.flags = split_header(word)
         job.patterns = PATTERN_COUNT[job.action]
     job = state.jobs[tile.receiving]
-    job.words[tile.received], job.issued = word, now
+    job.words[tile.received], job.ready = word, now
     tile.received += 1
     if job.patterns == 0:
         tile.problem = Problem.UNKNOWN_ACTION.value

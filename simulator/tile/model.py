@@ -11,14 +11,20 @@ from simulator.limits import MAX_STEPS
 from simulator.tile.description import Tile
 from simulator.tile.explain import explain_port, explain_problem
 from simulator.tile.state import Tiles, open_tiles
-from simulator.tile.units import SOURCES, outgoing, pass_word, port_ready_at
+from simulator.tile.units import SOURCES, outgoing, pass_word, port_ready_at, run_blocks
 
 READ, BLOCKED, REFUSED = -1, -2, -3
 
 
 @cached(*SOURCES)
 def _exchange(
-    tiles: Array, jobs: Array, cells: Array, claims: Array, log: Array, port: int, word: int
+    tiles: Array,
+    jobs: Array,
+    cells: Array,
+    claims: Array,
+    log: Array,
+    port: int,
+    word: int,
 ) -> int:
     """Writes an unsigned word, or reads one if `word` is READ. Numba is slow to take a tuple of arrays."""
     state = Tiles(tiles, jobs, cells, claims, log)
@@ -28,6 +34,7 @@ def _exchange(
     if (sent < 0) == (word == READ):
         return BLOCKED
     pass_word(state, 0, port, max(word, sent), 0)
+    run_blocks(state, 0, NEVER)
     return REFUSED if tiles[0].problem and word != READ else max(word, sent)
 
 

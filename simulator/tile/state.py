@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from simulator.engine.state import TYPICAL_PACE, Array
+from simulator.engine.state import NEVER, TYPICAL_PACE, Array, record
 from simulator.isa import WORD_BITS
 from simulator.tile.commands import MOST_LOOPS, MOST_PORTS, SUM_BITS
 from simulator.tile.description import DATAFLOWS, Tile
@@ -37,31 +37,48 @@ class Problem(IntEnum):
     TOO_MUCH_WORK = 7
 
 
-def _layout(*names: str, **arrays: Any) -> np.dtype[Any]:
-    shaped = [(name, np.int64, shape) for name, shape in arrays.items()]
-    return np.dtype([*((name, np.int64) for name in names), *shaped], align=True)
-
-
 _SIZES = ("rows", "columns", "scratchpad", "accumulators", "lanes", "queue")
-TILE = _layout(
+TILE = record(
     *(*_SIZES, "ports", "dataflows"),  # the last has a bit for each of DATAFLOWS
     *("cycle", "transfer"),  # the ticks of a cycle, and of a word at a port
-    *("first_job", "first_word", "first_sum"),  # where its parts of the shared arrays start
-    *("spare_claim", "new_claim"),  # the list of claims that were given back, and the first never used
+    *(
+        "first_job",
+        "first_word",
+        "first_sum",
+    ),  # where its parts of the shared arrays start
+    *(
+        "spare_claim",
+        "new_claim",
+    ),  # the list of claims that were given back, and the first never used
     *("receiving", "received"),  # the job whose words are arriving, and how many have
-    *("problem", "low", "high", "pattern"),  # of that job; the last three describe an overrun
+    *(
+        "problem",
+        "low",
+        "high",
+        "pattern",
+    ),  # of that job; the last three describe an overrun
     *("work", "most_work"),
+    "due",  # when the first block command starts that was put off to a later stretch
     *("commands", "products", "moved"),  # so far
     first=UNITS,  # the ends of each unit's list of unfinished jobs
     last=UNITS,
     free=UNITS,  # when each unit ended what it has done so far
     busy=UNITS,  # ticks; those of unit 0 are the command port's
 )
-JOB = _layout(
+JOB = record(
     *("action", "loops", "port", "shift", "flags", "patterns"),
-    *("issued", "end"),  # `end` is NEVER while it is not known
+    "number",  # in order of issue, from 1
+    *(
+        "ready",
+        "end",
+    ),  # the latest time that it is known to wait for; `end` is NEVER until it is known
     *("next", "entry"),  # in its unit's list; in the log
-    *("turns", "cycles", "claims", "unchecked"),  # of a block command; the last two are lists of claims
+    *(
+        "turns",
+        "cycles",
+        "claims",
+        "unchecked",
+    ),  # of a block command; the last two are lists of claims
     "upper",  # whether a wide EMIT has sent the lower half of its accumulator
     words=LONGEST_COMMAND,
     at=MOST_PATTERNS,  # each pattern's cell on the present turn
@@ -69,16 +86,19 @@ JOB = _layout(
     last=MOST_LOOPS,
     strides=(MOST_LOOPS, MOST_PATTERNS),
 )
-CELL = _layout(
+CELL = record(
     "value",  # signed
     *("first", "last"),  # of its claims, in order of issue
     *("written", "used"),  # when its latest write ended; and its latest read or write
 )
 CLAIM = np.dtype(
-    [("turns", np.int64), *((name, np.int32) for name in ("job", "cell", "writing", "later", "sibling"))],
+    [
+        ("turns", np.int64),
+        *((name, np.int32) for name in ("job", "cell", "writing", "later", "sibling")),
+    ],
     align=True,
 )
-ENTRY = _layout("tile", "issued", "start", "end", words=LONGEST_COMMAND)
+ENTRY = record("tile", "unit", "issued", "start", "end", words=LONGEST_COMMAND)
 
 
 class Tiles(NamedTuple):
@@ -91,22 +111,35 @@ class Tiles(NamedTuple):
 
 def open_tiles(tiles: Sequence[Tile], port_ps: int, seed: int | None, most_work: int, logged: int) -> Tiles:
     """Tiles at reset, with room to log `logged` commands. With a seed, their memories hold junk."""
-    records = np.zeros(len(tiles), TILE)
+    rows = np.zeros(len(tiles), TILE)
+    rows["due"] = NEVER
     cells = np.zeros(sum(tile.scratchpad + tile.accumulators for tile in tiles), CELL)
     jobs, claims, word = 1, 1, 0
-    for tile, record in zip(tiles, records, strict=True):
+    for tile, row in zip(tiles, rows, strict=True):
         for name in _SIZES:
-            record[name] = getattr(tile, name)
-        record["ports"], record["most_work"] = len(tile.ports), min(most_work, PLENTY - 1)
-        record["dataflows"] = sum(1 << bit for bit, name in enumerate(DATAFLOWS) if name in tile.dataflows)
-        record["cycle"], record["transfer"] = tile.cycle_ps * TYPICAL_PACE, port_ps * TYPICAL_PACE
-        record["first_job"], record["new_claim"] = jobs, claims
-        record["first_word"], record["first_sum"] = word, word + tile.scratchpad
+            row[name] = getattr(tile, name)
+        row["ports"], row["most_work"] = len(tile.ports), min(most_work, PLENTY - 1)
+        row["dataflows"] = sum(1 << bit for bit, name in enumerate(DATAFLOWS) if name in tile.dataflows)
+        row["cycle"], row["transfer"] = (
+            tile.cycle_ps * TYPICAL_PACE,
+            port_ps * TYPICAL_PACE,
+        )
+        row["first_job"], row["new_claim"] = jobs, claims
+        row["first_word"], row["first_sum"] = word, word + tile.scratchpad
         size = tile.scratchpad + tile.accumulators
         if seed is not None:
-            tops = np.repeat([1 << WORD_BITS - 1, 1 << SUM_BITS - 1], [tile.scratchpad, tile.accumulators])
+            tops = np.repeat(
+                [1 << WORD_BITS - 1, 1 << SUM_BITS - 1],
+                [tile.scratchpad, tile.accumulators],
+            )
             cells["value"][word : word + size] = np.random.default_rng([abs(seed), word]).integers(
                 -tops, tops
             )
         jobs, claims, word = jobs + tile.queue, claims + tile.queue * size, word + size
-    return Tiles(records, np.zeros(jobs, JOB), cells, np.zeros(claims, CLAIM), np.zeros(1 + logged, ENTRY))
+    return Tiles(
+        rows,
+        np.zeros(jobs, JOB),
+        cells,
+        np.zeros(claims, CLAIM),
+        np.zeros(1 + logged, ENTRY),
+    )

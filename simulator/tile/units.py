@@ -1,4 +1,4 @@
-"""Runs a tile's jobs. Whoever drives a tile asks `port_ready_at`, and then calls `pass_word`.
+"""Runs a tile's jobs. Whoever drives a tile asks `port_ready_at`, then calls `pass_word` and `run_blocks`.
 
 A block command is computed in one go as soon as no claim is in its way, and is dated then: it may
 end far ahead of the word that set it off. Whatever depends on it finds that time in the cells.
@@ -32,13 +32,16 @@ def port_ready_at(state: Tiles, number: int, port: int) -> int:
     if port == COMMAND_PORT:
         if tile.problem:
             return NEVER
-        return max(tile.free[port], 0 if tile.received else state.jobs[earliest_job(state, tile)].end)
+        return max(
+            tile.free[port],
+            0 if tile.received else state.jobs[earliest_job(state, tile)].end,
+        )
     index = tile.first[port]
     if index == NONE:
         return NEVER
     job = state.jobs[index]
     ready = ready_at(state.cells[job.at[0]], state.claims, index, job.action == Action.LOAD)
-    return max(ready, job.issued, tile.free[port])
+    return max(ready, job.ready, tile.free[port])
 
 
 @inline
@@ -64,26 +67,26 @@ def finish(state: Tiles, tile: Record, unit: int) -> None:
 
 
 @inline
-def may_start(state: Tiles, tile: Record, unit: int) -> bool:
-    """Goes on through the claims of a unit's first job from where it last had to stop."""
+def block_ready_at(state: Tiles, tile: Record, unit: int) -> int:
+    """When a unit's first job can start, or NEVER. Checking resumes at the claim where it stopped."""
     index = tile.first[unit]
     if index == NONE:
-        return False
+        return NEVER
     job = state.jobs[index]
     while job.unchecked != NONE:
         claim = state.claims[job.unchecked]
         ready = ready_at(state.cells[claim.cell], state.claims, index, claim.writing != 0)
         if ready == NEVER:
-            return False
-        job.issued, job.unchecked = max(job.issued, ready), claim.sibling
-    return True
+            return NEVER
+        job.ready, job.unchecked = max(job.ready, ready), claim.sibling
+    return max(job.ready, tile.free[unit])
 
 
 @inline
-def run_block(state: Tiles, tile: Record, unit: int) -> None:
+def run_block(state: Tiles, tile: Record, unit: int, start: int) -> None:
     index = tile.first[unit]
     job = state.jobs[index]
-    start, duration = max(job.issued, tile.free[unit]), job.cycles * tile.cycle
+    duration = job.cycles * tile.cycle
     tile.free[unit], tile.busy[unit] = start + duration, tile.busy[unit] + duration
     at = job.claims
     while at != NONE:
@@ -126,10 +129,21 @@ def pass_word(state: Tiles, number: int, port: int, word: int, now: int) -> None
         take_command_word(state, number, word, now)
     else:
         transfer(state, tile, port, word, now)
-    unit, refusals = ARRAY, 0
+
+
+@inline
+def run_blocks(state: Tiles, number: int, horizon: int) -> None:
+    """Runs every block command that can start before `horizon`."""
+    tile = state.tiles[number]
+    unit, refusals, tile.due = ARRAY, 0, NEVER
     while refusals < 2:  # the array and the mover may each let the other go on
-        if may_start(state, tile, unit):
-            run_block(state, tile, unit)
+        start = block_ready_at(state, tile, unit)
+        if start < horizon:
+            run_block(state, tile, unit, start)
             refusals = 0
         else:
-            unit, refusals = ARRAY + MOVER - unit, refusals + 1
+            unit, refusals, tile.due = (
+                ARRAY + MOVER - unit,
+                refusals + 1,
+                min(tile.due, start),
+            )

@@ -102,8 +102,10 @@ def test_random_code_adds_up_and_runs_as_it_does_unprofiled(seed):
     image = Image({name: node() for name in chip.nodes}, chip)
     profiled = run(True)
     assert_adds_up(profiled, typical=not seed % 2)
+    for name, core in profiled.profile.cores.items():
+        assert sum(profiled.timeline.cores[name]) == pytest.approx(core.running_ns)
     if all(core.wait for core in profiled.nodes.values()):
-        assert replace(profiled, profile=None) == run(False)
+        assert replace(profiled, profile=None, timeline=None) == run(False)
 
 
 def test_waiting_for_a_pin():
