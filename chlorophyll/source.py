@@ -3,10 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import Enum, Flag, auto
 
 QUOTED = 160  # characters of a source line
 LONGEST_LINE = 1000  # of a message, which may name things of any length
+
+
+class Keep(Flag):
+    """What a schedule has settled, so that the passes leave it alone."""
+
+    NOTHING = 0
+    ROLLED = auto()  # a loop is not unrolled, or its turns regrouped, any further
+    ORDER = auto()  # a loop is not interchanged or fused
+    CALL = auto()  # a call is not inlined
+    LAYOUT = auto()  # an array is not cut up, copied or turned into values
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,8 +31,10 @@ class Span:
     column: int
     text: str = field(default="", compare=False, repr=False)  # the whole source line
     place: Place | None = None
-    label: str = ""  # of a loop
+    label: str = ""  # of a loop or an `either`
     offload: Offload | None = None  # of a loop
+    alternatives: int = 0  # on the op that picks among those of an `either`, how many there are
+    keep: Keep = Keep.NOTHING
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}"

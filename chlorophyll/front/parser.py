@@ -10,7 +10,7 @@ from ply import yacc
 from chlorophyll.front import limits, syntax
 from chlorophyll.front.errors import USE_32_BITS, no_pointers, suggest
 from chlorophyll.front.lexer import Token
-from chlorophyll.front.of2016.grammar import Grammar2016
+from chlorophyll.front.marks import MarkedGrammar, marking_terminal
 from chlorophyll.front.of2016.keywords import read_as_2016, special_terminal
 from chlorophyll.front.problems import Problems
 from chlorophyll.front.repair import are_balanced, end_of_statement
@@ -22,7 +22,7 @@ class _NoSemicolon(CompileError):
     """At the end of a line."""
 
 
-class Parser(Grammar2016):
+class Parser(MarkedGrammar):
     def __init__(self, problems: Problems) -> None:
         super().__init__()
         self.problems = problems
@@ -50,7 +50,7 @@ class Parser(Grammar2016):
         return self._parse([Token("CONDITION", "#if", tokens[0].span), *tokens])
 
     def _parse(self, tokens: list[Token]) -> Any:
-        self.input, self.position, self.names = tokens, 0, TypeNames()
+        self.input, self.position, self.names, self.labels = tokens, 0, TypeNames(), {}
         return self.ply.parse(lexer=self, tracking=True)
 
     def _repair(self, error: CompileError) -> bool:
@@ -88,7 +88,10 @@ class Parser(Grammar2016):
         if terminal == "TYPE_NAME" and self._text(self.position - 2) == "," and not self._accepts(terminal):
             terminal = "NAME"  # it is being declared anew, as `size_t` is in `int a, size_t;`
         special = special_terminal(self.input, self.position - 1) if terminal != "TYPE_NAME" else None
-        if special and self._accepts(special):
+        mark = marking_terminal(self.input, self.position - 1)
+        if mark and self._accepts(mark) and not (mark == "SIDE" and self._accepts("@")):
+            terminal = mark  # but after the head of `for (i from ...)`, an `@` still places the counter
+        elif special and self._accepts(special):
             terminal, token = special, token._replace(kind=special)
         return SimpleNamespace(type=terminal, value=token, lineno=0, lexpos=self.position - 1)
 

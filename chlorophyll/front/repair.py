@@ -2,7 +2,7 @@
 
 from chlorophyll.front.lexer import Token
 
-_CONTINUATIONS = ("else", ";", ",")
+_CONTINUATIONS = ("else", "or", ";", ",")
 
 
 def are_balanced(tokens: list[Token]) -> bool:

@@ -12,8 +12,8 @@ from chlorophyll.front.of2016 import counted, endless, tuples
 from chlorophyll.front.operators import NOTHING
 from chlorophyll.front.recovery import skipping_errors
 from chlorophyll.front.switches import Section
-from chlorophyll.ir import Operand
-from chlorophyll.source import CompileError
+from chlorophyll.ir import BOOL, Kind, Operand
+from chlorophyll.source import CompileError, Offload
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,8 @@ class Statements:
                 items = counted.lower_counted(self, node)
             elif isinstance(node, syntax.Switch):
                 items = self._switch(node)
+            elif isinstance(node, syntax.Either):
+                items = self._either(node)
             else:
                 assert isinstance(node, syntax.Compound)
                 items = self.sequence(node.items)
@@ -144,7 +146,22 @@ class Statements:
             step = self.statement(node.step)
             body = flow.region(node.span, again, inside.statement(node.body))
         turn = flow.sequence([test, body, step] if node.tests_first else [body, test])
-        return flow.loop(node.span, end, turn)
+        marked = replace(node.span, label=node.label, offload=Offload(node.side) if node.side else None)
+        return flow.loop(marked, end, turn)
+
+    def _either(self, node: syntax.Either) -> list[Item]:
+        """A marked op gives the number of the alternative to run: `size & 0`, until a step replaces it."""
+        emit = self.lower.emit
+        size = self.lower.integer(node.size, "the size of an `either`").operand if node.size else None
+        emit.span = replace(node.span, label=node.label, alternatives=len(node.alternatives))
+        picked = emit.value(Kind.COPY, 0) if size is None else emit.value(Kind.AND, size, 0)
+        emit.span = node.span
+        tests = [emit.value(Kind.EQ, picked, n, type=BOOL) for n in range(len(node.alternatives) - 1)]
+        setup = self._take()
+        with emit.arm(picked):
+            *bodies, last = [self.statement(alternative) for alternative in node.alternatives]
+        rungs = [Rung(node.span, [], test, body) for test, body in zip(tests, bodies, strict=True)]
+        return flow.unbroken(node.span, setup + flow.ladder(rungs, last))
 
     def _switch(self, node: syntax.Switch) -> list[Item]:
         emit, end = self.lower.emit, Label()

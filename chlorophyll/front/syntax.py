@@ -183,6 +183,15 @@ class Loop(Node):
     step: Expression | None
     body: Node
     tests_first: bool = True
+    label: str = ""
+    side: str = ""  # "mxu" or "grid"
+
+
+@node
+class Either(Node):
+    size: Expression | None  # what a schedule may compare with a cut-off
+    alternatives: list[Compound]
+    label: str = ""
 
 
 @node
@@ -266,6 +275,8 @@ class CountedLoop(Node):
     end: Expression
     body: Node
     where: Annotation | None = None
+    label: str = ""
+    side: str = ""
 
 
 @node

@@ -28,6 +28,7 @@ _SPELLINGS = {
 }
 _CONTEXTUAL: tuple[str, ...] = ("FROM", "TO", "ANY", "PLACE", "GHOST", "CLUSTER", "BLOCKS", "MEMBER")
 _CONTEXTUAL += ("MODULE", "INSTANCE", "NEW", "REG", "NOROUTE", "ACTOR")
+_CONTEXTUAL += ("LABEL", "SIDE", "EITHER", "ALTERNATIVE")
 TERMINAL_OF = {text: terminal for terminal, texts in _SPELLINGS.items() for text in texts.split()}
 TERMINALS = (*_SPELLINGS, "NAME", "TYPE_NAME", "LITERAL", "STRING", "CONDITION", *_CONTEXTUAL)
 

@@ -50,7 +50,9 @@ def cut_c_loop(statements: Statements, node: syntax.Loop, start: list[Item]) -> 
         ) if store.array is array and array.local and not _is_assigned(name, node.body):
             counter = Counter(first, bound + (order == "<="))
             if 0 <= counter.first < counter.end <= min(array.type.high, WORD.high):
-                loop = syntax.CountedLoop(node.span, name, limit, limit, node.body)
+                loop = syntax.CountedLoop(
+                    node.span, name, limit, limit, node.body, None, node.label, node.side
+                )
                 return _pieces(statements, loop, counter, variable)
     return None
 
@@ -90,9 +92,8 @@ def _piece(
             storage.store(emit, turn, counter.first)
             step = syntax.Binary(span, ",", step, syntax.Step(span, "+", name, postfix=False))
         lower.scope.declare(_END, Typed(counter.end, type), span)
-        loop = syntax.Loop(
-            span, None, syntax.Binary(span, "<", name, syntax.Name(span, _END)), step, node.body
-        )
+        test = syntax.Binary(span, "<", name, syntax.Name(span, _END))
+        loop = syntax.Loop(span, None, test, step, node.body, label=node.label, side=node.side)
         items = [*emit.take(), *outer.turns(loop, done)]
         emit.indices.counters.pop(slot.array, None)
     return items
