@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import argparse
-import sys
-from functools import partial
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from chlorophyll.source import NOWHERE, CompileError, CompileErrors
 from chlorophyll.superopt.options import add_resource_options, resources_of
+from simulator.command import Fields, run_command
+from simulator.terminal import print_message
 
 if TYPE_CHECKING:
     from chlorophyll.driver import Options
@@ -45,7 +47,9 @@ def settings_of(options: argparse.Namespace) -> Settings:
     from chlorophyll.front import Settings
     from simulator.chip import load_chip
 
-    return Settings(load_chip(options.chip), options.ignore_places, partial(print, file=sys.stderr))
+    return Settings(
+        load_chip(options.chip), options.ignore_places, lambda warning: print_message(str(warning))
+    )
 
 
 def program_of(options: argparse.Namespace) -> Program:
@@ -63,3 +67,17 @@ def options_of(options: argparse.Namespace) -> Options:
 
     resources = resources_of(options) if "memory" in options else Resources()
     return Options(load_chip(options.chip), options.goal, options.effort, resources)
+
+
+def obey(job: Callable[[argparse.Namespace], Fields | None], options: argparse.Namespace) -> int:
+    """Runs a command and returns its status. With `--json`, prints what the job returns, or its errors."""
+    return run_command(lambda: job(options), (CompileError,), options.json, _error_fields)
+
+
+def _error_fields(error: CompileError) -> list[Fields]:
+    def fields(one: CompileError) -> Fields:
+        place = {"file": one.span.file, "line": one.span.line, "column": one.span.column}
+        hint = {"hint": one.hint} if one.hint else {}
+        return {"message": one.message, **(place if one.span != NOWHERE else {}), **hint}
+
+    return [fields(one) for one in (error.errors if isinstance(error, CompileErrors) else [error])]

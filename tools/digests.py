@@ -9,8 +9,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from chlorophyll.driver import Options, build
-from chlorophyll.front import parse_program
-from chlorophyll.report.folder import write_folder
+from chlorophyll.front import Settings
+from chlorophyll.report.compilation import Compilation
+from chlorophyll.report.folder import Folder
+from chlorophyll.report.sources import parse_source
 from chlorophyll.source import CompileError
 from tools.fuzz import seed_parser
 from tools.fuzzing.cases import Case, random_case
@@ -19,11 +21,12 @@ from tools.fuzzing.cases import Case, random_case
 def digest(case: Case) -> str:
     """A refusal must be the same too."""
     try:
-        built = build(parse_program(case.source, "case.cl"), Options(case.chip, case.goal, case.effort))
+        source = parse_source(case.source, "case.cl", {}, Settings())
+        built = build(source.program, Options(case.chip, case.goal, case.effort))
     except CompileError as error:
         return f"refused {hashlib.sha256(str(error).encode()).hexdigest()}"
     with tempfile.TemporaryDirectory() as folder:
-        write_folder(Path(folder), Path("case.cl"), built)
+        Folder(Compilation(source, case.goal, built)).save(Path(folder))
         data = b"".join(path.read_bytes() for path in sorted(Path(folder).iterdir()))
     return f"{built.mapping.style} {hashlib.sha256(data).hexdigest()}"
 

@@ -3,29 +3,38 @@
 from __future__ import annotations
 
 import argparse
-import sys
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from chlorophyll.arguments import add_build_options, add_source_options, options_of
+from chlorophyll.arguments import add_build_options, add_source_options, defines_of, options_of, settings_of
 from chlorophyll.source import CompileError
-from simulator.command import print_text
+from simulator.command import Fields, print_text
+from simulator.streams.options import read_input
+from simulator.terminal import Progress, print_message
 
 if TYPE_CHECKING:
     from chlorophyll.driver import Build
     from chlorophyll.ir import Program
+    from chlorophyll.report.compilation import Compilation
+    from chlorophyll.report.sources import Source
     from chlorophyll.verify.passes import PassCheck
 
 
 def add_compile_options(parser: argparse.ArgumentParser) -> None:
+    """The command adds `--input` and the options that say how it is written."""
     add_source_options(parser)
     add_build_options(parser)
-    add = parser.add_argument
-    add("--schedule", metavar="FILE", type=Path, help="replay a schedule, such as `chlorc tune` writes")
+    parser.add_argument("--schedule", metavar="FILE", type=Path, help="replay a schedule from `chlorc tune`")
+    add = parser.add_argument_group("looking into the compiler").add_argument
     add("--explain", action="store_true", help="say which loop nests go to the matrix tile, and why")
     add("--verify-passes", action="store_true", help="name the first pass that changes the output on --input")
-    add("--dump", metavar="STAGE", type=_stage, help="print the IR after a stage; `--dump list` names them")
+    add(
+        "--dump",
+        metavar="STAGE",
+        type=_stage,
+        help="print the IR after a stage, such as front, words or cores",
+    )
 
 
 def stages() -> tuple[str, ...]:
@@ -35,9 +44,24 @@ def stages() -> tuple[str, ...]:
 
 
 def _stage(name: str) -> str:
+    """In place of `choices`, which would make `--help` import the passes."""
     if name not in stages():
         raise argparse.ArgumentTypeError(f"choose from {', '.join(stages())}")
     return name
+
+
+def source_of(options: argparse.Namespace) -> Source:
+    from chlorophyll.front.preprocessor import read_source
+    from chlorophyll.report.sources import parse_source
+
+    text = read_source(options.source)
+    return parse_source(text, str(options.source), defines_of(options), settings_of(options))
+
+
+def compile_source(options: argparse.Namespace, source: Source) -> Compilation:
+    from chlorophyll.report.compilation import Compilation
+
+    return Compilation(source, options.goal, compile_program(options, source.program))
 
 
 def compile_program(options: argparse.Namespace, program: Program) -> Build:
@@ -45,34 +69,50 @@ def compile_program(options: argparse.Namespace, program: Program) -> Build:
     from chlorophyll.ir.printer import show
 
     check = _pass_check(options, program) if options.verify_passes else None
-
-    def watch(stage: str, heading: str, program: Program) -> None:
-        if stage == options.dump:
-            print_text(f"// {heading}\n{show(program)}\n")
-        if check:
-            check.watch(stage, heading, program)
-
     chosen = options_of(options)
     if options.schedule:
         from chlorophyll.tune.replay import read_recipe
 
         chosen = replace(chosen, recipe=read_recipe(options.schedule, program, chosen.chip))
-    built = build(program, chosen, watch)
+
+    def watch(stage: str, heading: str, program: Program) -> None:
+        if stage == options.dump:
+            progress.clear()
+            text = f"// {heading}\n{show(program)}"
+            print_message(text) if options.json else print_text(text + "\n")
+        if check:
+            check.watch(stage, heading, program)
+
+    with Progress(f"compiling {options.source.name}") as progress:
+        built = build(program, chosen, watch)
+        if check:
+            check.finish(built.mapping, built.image)
     if check:
-        check.finish(built.mapping, built.image)
-        print(f"passes: all {check.forms} forms of the program give the same output", file=sys.stderr)
+        print_message(f"passes: all {check.forms} forms of the program give the same output")
     return built
 
 
-def explain(built: Build) -> str:
-    return "".join(f"{nest}\n" for nest in built.nests) or "the program has no loop nests\n"
+def build_fields(compilation: Compilation) -> Fields:
+    """What `--json` says of a build."""
+    from chlorophyll.report.compilation import costs_of
+
+    build = compilation.build
+    nests = [
+        {"file": nest.span.file, "line": nest.span.line, "side": nest.side, "text": str(nest)}
+        for nest in getattr(build, "nests", ())
+    ]
+    return {
+        "chip": build.image.chip.name,
+        "goal": compilation.goal,
+        **asdict(costs_of(build)),
+        "nests": nests,
+    }
 
 
 def _pass_check(options: argparse.Namespace, program: Program) -> PassCheck:
     from chlorophyll.ir import Kind
     from chlorophyll.verify.passes import PassCheck
-    from simulator.words import read_words
 
     if not options.input and any(op.kind is Kind.IN for op in program.walk()):
         raise CompileError("--verify-passes needs input for this program", hint="add --input FILE")
-    return PassCheck(program, read_words(options.input) if options.input else [])
+    return PassCheck(program, read_input(options, options.input) if options.input else [])

@@ -2,31 +2,43 @@
 
 import argparse
 
-from chlorophyll.arguments import add_source_options, program_of
-from chlorophyll.source import CompileError
-from simulator.cli import print_words
-from simulator.command import run_command
-from simulator.words import read_words
+from chlorophyll.arguments import add_source_options, obey, program_of
+from simulator.command import Fields, Parser
+from simulator.streams import Printer, from_words
+from simulator.streams.options import add_input_options, add_output_options, output_format, read_input
+from simulator.terminal import Progress
+
+DESCRIPTION = """\
+Runs a program on the reference interpreter. Nothing is compiled, and a bad index,
+a division by zero and the like are reported at their source lines."""
+EXAMPLES = """\
+  echo 1 2 3 | chlorc eval app.cl
+  chlorc eval app.cl --input words.txt -D N=8 --output-format hex"""
 
 
 def main(arguments: list[str]) -> int:
-    description = "Runs a program on the reference interpreter, which reports run-time errors."
-    parser = argparse.ArgumentParser(prog="chlorc eval", description=description)
+    parser = Parser("chlorc eval", DESCRIPTION, EXAMPLES)
+    parser.usage = "chlorc eval source [options]"
     add_source_options(parser)
     parser.add_argument("--input", metavar="FILE", help="the input words (default: standard input)")
-    options = parser.parse_args(arguments)
-    return run_command(lambda: _evaluate(options), (CompileError,))
+    add_input_options(parser)
+    add_output_options(parser)
+    return obey(_evaluate, parser.parse_args(arguments))
 
 
-def _evaluate(options: argparse.Namespace) -> None:
+def _evaluate(options: argparse.Namespace) -> Fields:
     from chlorophyll.ir import Kind
     from chlorophyll.ir.interpreter import outputs
 
-    program = program_of(options)
+    program, printer = program_of(options), Printer(output_format(options))
     reads = options.input or any(op.kind is Kind.IN for op in program.walk())
-    printed = []
+    words = read_input(options, options.input) if reads else []
+    made: list[int] = []
     try:
-        for word in outputs(program, read_words(options.input) if reads else []):
-            printed.append(word)
+        with Progress(f"evaluating {options.source.name}"):
+            made.extend(outputs(program, words))  # keeps what came before an error
     finally:
-        print_words(printed)
+        if not options.json:
+            printer.write(made)
+            printer.close()
+    return {"output": from_words(made, options.output_type) if options.json else []}

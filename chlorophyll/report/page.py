@@ -1,50 +1,63 @@
-"""`report.html`: a map of the chip, and each core's assembly."""
+"""`report.html`: the files of `assets/` around the data of a build and a run.
 
-from html import escape
-
-from chlorophyll.mapping.result import Mapping
-from chlorophyll.report.image import to_image, to_listing
-from simulator.chip import Chip
-from simulator.isa import RAM_WORDS
-
-STYLE = """
-body { font: 15px system-ui, sans-serif; margin: 2em }
-td { width: 4.2em; height: 3.4em; border: 1px solid #ccc; text-align: center; font-size: 12px; color: #999 }
-table { border-collapse: collapse }
-a { color: #000; text-decoration: none }
+The data can be read back from a page. That is how a run is added to it later, and how a build knows
+which files the one before it wrote.
 """
 
+import hashlib
+import json
+import re
+from html import escape
+from importlib.resources import files
+from string import Template
+from typing import Any
 
-def to_page(title: str, summary: str, mapping: Mapping, chip: Chip) -> str:
-    rows = (
-        "<tr>" + "".join(_cell(mapping, row * 100 + column) for column in range(chip.columns))
-        for row in reversed(range(chip.rows))
+Data = dict[str, Any]  # as JSON can hold it
+
+PAGE_FILE = "report.html"
+SCRIPTS = ("common", "map", "timeline", "code", "details", "main")
+FORMAT = 1  # of the data; raise it when the scripts could no longer show that of an older page
+
+_DATA = re.compile(r'<script id="data" type="application/json">([^<]*)</script>')
+
+
+def to_page(build: Data, run: Data | None = None) -> str:
+    data = _to_json({"build": build, "seal": _seal(build), "run": run})
+    return Template(_asset("page.html")).substitute(
+        title=escape(build["title"]).encode("ascii", "xmlcharrefreplace").decode(),
+        style=_asset("page.css"),
+        script="\n".join(_asset(f"{name}.js") for name in SCRIPTS),
+        data=data.replace("<", "\\u003c"),  # without `<`, no text can end the element or start a comment
     )
-    return "\n".join(
-        [
-            '<!doctype html>\n<meta charset="utf-8">',
-            f"<title>{escape(title)}</title>\n<style>{STYLE}</style>",
-            f"<h1>{escape(title)}</h1>\n<pre>{escape(summary)}</pre>",
-            "<table>",
-            *rows,
-            "</table>",
-            *(_section(mapping, node, chip) for node in sorted(mapping.cores)),
-            "",
-        ]
-    )
 
 
-def _cell(mapping: Mapping, node: int) -> str:
-    if node not in mapping.cores:
-        return f"<td>{node:03}"
-    core = mapping.cores[node]
-    fill = 100 * len(core.code.ram) // RAM_WORDS
-    text = f"<b>{node:03}</b><br>{escape(core.role.split()[0])}<br>{len(core.code.ram)}"
-    style = f"background: linear-gradient(to top, #8fd19e {fill}%, #eaf6ec {fill}%)"
-    return f'<td style="{style}" title="{escape(core.role)}"><a href="#n{node}">{text}</a>'
+def read_build(page: str) -> Data | None:
+    """None for any page but one that `to_page` made, with its data unchanged."""
+    found = _DATA.search(page)
+    try:
+        data = json.loads(found[1]) if found else {}
+        return data["build"] if data["seal"] == _seal(data["build"]) else None
+    except (ValueError, RecursionError, LookupError, TypeError):
+        return None
 
 
-def _section(mapping: Mapping, node: int, chip: Chip) -> str:
-    alone = Mapping(mapping.style, {node: mapping.cores[node]}, mapping.input, mapping.output)
-    _, _, listing = to_listing(alone, to_image(alone, chip)).partition("\n\n")
-    return f'<h2 id="n{node}">Node {node:03}</h2>\n<pre>{escape(listing)}</pre>'
+def to_frame(page: str) -> str:
+    """For a notebook. The frame keeps the page's scripts and styles apart from all else."""
+    attributes = 'title="chlorc report" sandbox="allow-scripts" style="width: 100%; height: 860px; border: 0"'
+    return f'<iframe {attributes} srcdoc="{escape(page)}"></iframe>'
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _seal(build: object) -> str:
+    return digest(_to_json([FORMAT, build]).encode())
+
+
+def _to_json(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
+def _asset(name: str) -> str:
+    return (files(__package__) / "assets" / name).read_text(encoding="utf-8")

@@ -31,7 +31,7 @@ def test_a_build_writes_three_files_that_quote_the_source(app, capsys):
     assert sorted(path.name for path in Path("out").iterdir()) == ["app.ga", "image.json", "report.html"]
     assert "app.cl:4: void main()" in Path("out/app.ga").read_text()
     page = Path("out/report.html").read_text()
-    assert "&lt;script&gt;" in page and "<script>" not in page
+    assert "// \\u003cscript>" in page and "<script>" not in page
 
 
 def test_a_failed_build_leaves_the_last_one(app, capsys):

@@ -1,0 +1,104 @@
+// The facts about what is selected, and those about the whole build.
+
+const MOST_RANKED = 8;
+const MOST_WAITS = 4;
+
+// Takes [name, value] pairs, and skips any that is missing or has no value.
+function facts(...pairs) {
+  const given = pairs.filter((pair) => pair && pair[1]);
+  return html("dl", { class: "facts" }, given.map(([name, value]) => [html("dt", {}, name), html("dd", {}, value)]));
+}
+
+const titled = (title, rows) => rows.length > 0 && [html("h3", {}, title), facts(...rows)];
+const ofRun = (ns) => `${duration(ns)}, ${percent(ns / run.end_ns)} of the run`;
+const waitRows = (waits) => waits.slice(0, MOST_WAITS).map(([whom, ns]) => [duration(ns), whom]);
+
+function routeRows(node, near, far) {
+  const sources = (route) => route.lines.length > 0 && ` from ${count(route.lines.length, "line")}`;
+  const carried = (route) => [route.values.join(", ") || "words", route.values.length ? "" : sources(route)];
+  return build.routes.filter((route) => route[near] === node).map((route) => [coreLink(route[far]), carried(route)]);
+}
+
+function coreDetails(core) {
+  const ran = run?.cores[core.node];
+  const streams = build.streams.filter((stream) => stream.node === core.node).map((stream) => `${stream.name}put`);
+  return [
+    facts(
+      ["Role", core.role],
+      ["Words", `${core.words.length} of ${build.chip.ram}`],
+      ["Arrays", core.arrays.join(", ")],
+      ["Stream", streams.join(" and ")],
+      ran && ["Running", ofRun(ran.running_ns)],
+      ran && ["Waiting", ofRun(ran.waiting_ns)],
+      ran && ["Energy", `${energy(ran.pj)}, ${percent(ran.pj / run.pj)} of all`],
+      ran && ["Opcodes", whole(ran.opcodes)],
+    ),
+    ran && titled("Waits", waitRows(ran.waits)),
+    titled("Receives from", routeRows(core.node, "to", "from")),
+    titled("Sends to", routeRows(core.node, "from", "to")),
+    titled("Starts with", core.start.map(([register, value]) => [register, html("code", {}, value)])),
+  ];
+}
+
+function lineDetails(line) {
+  const ran = run?.lines[line];
+  const nests = build.nests.filter((nest) => nest.line === line);
+  return [
+    facts(
+      ["Words", whole(lines[line].words)],
+      ran && ["Running", `${duration(ran.running_ns)}, ${percent(ran.running_ns / run.running_ns)} of all cores' running`],
+      ran && ["Waiting", `${duration(ran.waiting_ns)}, summed over cores`],
+    ),
+    html("h3", {}, count(lines[line].cores.length, "core")),
+    html("div", { class: "links" }, lines[line].cores.map(coreLink)),
+    ran && titled("Waits", waitRows(ran.waits)),
+    nests.map((nest) => [html("h3", {}, "Loop nest"), html("pre", {}, nest.text)]),
+  ];
+}
+
+function tileDetails(index) {
+  const [tile, ran] = [build.tiles[index], run?.tiles[index]];
+  const port = ({ node, used }, number) => [
+    number ? `port ${number}` : "commands",
+    used ? ["core ", coreLink(node), ran && `, ${count(ran.words[number], "word")}`] : `node ${nodeName(node)}, unused`,
+  ];
+  return [
+    facts(...tile.facts, ran && ["Energy", `${energy(ran.pj)}, ${percent(ran.pj / run.pj)} of all`]),
+    ran && titled("Running", ran.units.map((unit) => [unit.name, ofRun(unit.running_ns)])),
+    titled("Ports", tile.ports.map(port)),
+  ];
+}
+
+function drawDetails() {
+  const show = (heading, content) => {
+    refill("details-heading", heading);
+    refill("details", content).scrollTop = 0;
+  };
+  followers.push(({ core, line, tile }) => {
+    if (core !== undefined) show(`Core ${nodeName(core)}`, coreDetails(cores.get(core)));
+    else if (line !== undefined) show(lineName(line), lineDetails(line));
+    else if (tile !== undefined) show(`Matrix ${build.tiles[tile].name}`, tileDetails(tile));
+    else show("Details", html("p", { class: "hint" }, "Nothing is selected."));
+  });
+}
+
+function rankedLines() {
+  const weight = (line) => (run ? (run.lines[line]?.running_ns ?? 0) : lines[line].words);
+  const ranked = [...lines.keys()].filter(weight).sort((one, other) => weight(other) - weight(one));
+  const rows = ranked.slice(0, MOST_RANKED).map((line) => [
+    barred("bar", run ? percent(weight(line) / run.running_ns) : whole(weight(line)), weight(line) / weight(ranked[0])),
+    lineLink(line),
+    html("code", {}, lines[line].text.trim()),
+  ]);
+  return rows.length > 0 && html("div", { class: "ranked" }, rows);
+}
+
+function drawOverview() {
+  const panel = (title, content) =>
+    content && html("section", {}, html("div", { class: "heading" }, html("h2", {}, title)), html("div", { class: "pane" }, content));
+  refill("overview", [
+    panel(run ? "Lines by running time" : "Lines by words", rankedLines()),
+    panel("Build", html("pre", {}, build.summary)),
+    panel("Loop nests", build.nests.length > 0 && build.nests.map((nest) => html("pre", {}, nest.text))),
+  ]);
+}
