@@ -54,7 +54,8 @@ def variable(lower: Expressions, name: str, type: Declared, span: Span, place: P
     if not place and lower.hindsight.key(name, span) in lower.hindsight.placed:
         place = lower.partitions.unnumbered(f"`{name}`")
     span = replace(span, place=place or lower.partitions.default)
-    return Storage(name, type, Array(name, type.element.storage, type.size, local=True, span=span))
+    array = Array(name, type.element.storage, type.size, local=True, span=span, shape=type.shape)
+    return Storage(name, type, array)
 
 
 def allocate(lower: Expressions, name: str, type: Declared, span: Span, wishes: Wishes) -> Storage:

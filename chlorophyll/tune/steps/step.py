@@ -10,9 +10,16 @@ from chlorophyll.source import NOWHERE, CompileError, Span
 TargetKind = Literal["either", "function", "loop", "array"]
 Argument = int | str | tuple[int | str, ...]
 
+MOST_OPS = 40_000  # that steps may grow a program to
+
 
 class Refusal(CompileError):
-    """A step cannot be applied. Raised without a span, it gets that of the call."""
+    """A step cannot be applied. `apply_steps` adds the step, its target and its place to the message."""
+
+
+def check_size(ops: int) -> None:
+    if ops > MOST_OPS:
+        raise Refusal(f"the program would have {ops:,} operations, and the limit is {MOST_OPS:,}")
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,7 @@ class Step:
     target: TargetKind
     run: Callable[..., Program]
     parameters: tuple[Parameter, ...] = ()
+    is_proved: bool = False  # to keep the output; the result of any other step is tested
 
 
 @dataclass(frozen=True)
