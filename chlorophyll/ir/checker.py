@@ -37,6 +37,14 @@ def check(program: Program, word_level: bool = False) -> None:
         checker.pass_to([array.type] * len(array.initial), array.initial)
         checker.require(not word_level or array.type == WORD, f"{array.name} does not hold words")
     _check_no_recursion(program)
+    _check_channels(program)
+
+
+def _check_channels(program: Program) -> None:
+    ways: dict[str, Kind] = {}
+    for op in program.walk():
+        if op.uses_tile and ways.setdefault(op.port, op.kind) is not op.kind:
+            raise InvalidProgram(f"{op.port} is both read and written")
 
 
 def _check_no_recursion(program: Program) -> None:

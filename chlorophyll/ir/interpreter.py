@@ -1,12 +1,17 @@
 """The reference interpreter: runs one program, or a network of programs that exchange words."""
 
 from collections import deque
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from typing import Generic, TypeVar
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from chlorophyll.ir.nodes import WORD, Kind, Op, Program
 from chlorophyll.ir.to_python import start
 from chlorophyll.source import CompileError
+from simulator.errors import Fault
+from simulator.tile.description import Tile, channel
+
+if TYPE_CHECKING:
+    from simulator.tile.model import TileModel
 
 STEP_LIMIT = 200_000_000  # ops, for each program
 
@@ -18,14 +23,18 @@ class Deadlock(Exception):
     """Cores wait for one another for ever."""
 
 
-def outputs(program: Program, words: Iterable[int], step_limit: int = STEP_LIMIT) -> Iterator[int]:
+def outputs(
+    program: Program, words: Iterable[int], step_limit: int = STEP_LIMIT, tiles: Sequence[Tile] = ()
+) -> Iterator[int]:
     """Each output, as a signed word, as soon as it is made. A run-time error is a CompileError."""
-    return _Network({0: program}, {}, None, None, step_limit).run(words)
+    return _Network({0: program}, {}, None, None, step_limit, tiles).run(words)
 
 
-def interpret(program: Program, words: Iterable[int], step_limit: int = STEP_LIMIT) -> list[int]:
+def interpret(
+    program: Program, words: Iterable[int], step_limit: int = STEP_LIMIT, tiles: Sequence[Tile] = ()
+) -> list[int]:
     """The whole output of a run on these input words."""
-    return list(outputs(program, words, step_limit))
+    return list(outputs(program, words, step_limit, tiles))
 
 
 def interpret_network(
@@ -45,7 +54,33 @@ def interpret_network(
     of waiting cores leads from it to the exhausted input. So is a state in which every core
     waits for another.
     """
-    return list(_Network(programs, links, input, output, step_limit).run(words))
+    return list(_Network(programs, links, input, output, step_limit, ()).run(words))
+
+
+class _Tiles:
+    """A model of each tile, made when the program first uses it."""
+
+    def __init__(self, tiles: Sequence[Tile]) -> None:
+        self.tiles = tiles
+        self.ports = {channel(n, p): (n, p) for n, tile in enumerate(tiles) for p in range(len(tile.ports))}
+        self.models: dict[int, TileModel] = {}
+
+    def exchange(self, op: Op, word: int) -> int | None:
+        """Carries out an IN or OUT on a channel. What would block is an error, since nothing else runs."""
+        if op.port not in self.ports:
+            raise CompileError(f"the chip has no {op.port}", op.span)
+        number, port = self.ports[op.port]
+        if number not in self.models:
+            from simulator.tile.model import TileModel  # loads Numba
+
+            self.models[number] = TileModel(self.tiles[number], seed=0)
+        try:
+            if op.kind is Kind.IN:
+                return self.models[number].read(port)
+            self.models[number].write(port, word)
+        except Fault as fault:
+            raise CompileError(str(fault), op.span) from None
+        return None
 
 
 class _Network(Generic[Core]):
@@ -56,7 +91,9 @@ class _Network(Generic[Core]):
         input: End[Core] | None,
         output: End[Core] | None,
         step_limit: int,
+        tiles: Sequence[Tile],
     ) -> None:
+        self.tiles = _Tiles(tiles)
         self.processes = {core: start(program, step_limit) for core, program in programs.items()}
         self.links = {**links, **{far: near for near, far in links.items()}}
         self.input, self.output = input, output
@@ -72,7 +109,9 @@ class _Network(Generic[Core]):
                 op, word = self.processes[core].send(answer)  # type: ignore[arg-type]
             except StopIteration:
                 continue
-            if op.kind is Kind.OUT or (op.kind is Kind.SEND and (core, op.port) == self.output):
+            if op.uses_tile:
+                self.ready.append((core, self.tiles.exchange(op, word)))
+            elif op.kind is Kind.OUT or (op.kind is Kind.SEND and (core, op.port) == self.output):
                 yield WORD.wrap(word)
                 self.ready.append((core, None))
             elif op.kind is Kind.IN or (op.kind is Kind.RECV and (core, op.port) == self.input):

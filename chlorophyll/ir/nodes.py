@@ -94,6 +94,7 @@ class Kind(Enum):
     STORE = auto()  # index, x -> ; x wraps to the array's type
     RESET = auto()  # -> ; gives the array its starting contents again
 
+    # With a `port`, these two use that channel of a matrix tile instead of the host's streams.
     IN = auto()  # -> the next input word; the run ends if there is none
     OUT = auto()  # x -> ; writes the low 18 bits
     RECV = auto()  # -> the word that the core beyond `port` sends
@@ -153,13 +154,26 @@ class Op:
     array: Array | None = None  # LOAD, STORE and RESET; on a BOUND, the array that it is a subscript of
     test: Test = Test.NONZERO  # IF and EXIT
     callee: str = ""  # CALL
-    port: str = ""  # SEND and RECV
+    port: str = ""  # SEND and RECV; IN and OUT on a tile's channel
     origin: int = 0  # in a core, the op of the whole program that it stands for; a hint for validation
     stride: int = 1  # LOOP: how many turns of the source's loop each turn makes; a hint for forecasts
+    promise: tuple[int, int] | None = None  # IN and RECV: the word lies within these, or the run is at fault
 
     @property
     def is_endless(self) -> bool:
         return self.kind is Kind.LOOP and not any(op.kind is Kind.EXIT for op in self.blocks[0].ops)
+
+    @property
+    def reads_input(self) -> bool:
+        return self.kind is Kind.IN and not self.port
+
+    @property
+    def writes_output(self) -> bool:
+        return self.kind is Kind.OUT and not self.port
+
+    @property
+    def uses_tile(self) -> bool:
+        return self.kind in (Kind.IN, Kind.OUT) and bool(self.port)
 
     def walk(self) -> Iterator[Op]:
         """This op, and then every op inside it."""

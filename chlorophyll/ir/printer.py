@@ -60,6 +60,7 @@ class _Printer:
             op.callee,
             op.port,
             self.operands(op.args),
+            "within {}..{}".format(*op.promise) if op.promise else "",
         ]
         return " ".join(filter(None, parts))
 

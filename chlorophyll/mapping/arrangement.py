@@ -22,7 +22,7 @@ class Arrangement:
         self.graph, self.script, self.placement, self.nodes = graph, script, placement, chip.nodes
         self.cells = {node: cell for cell, node in enumerate(self.nodes)}
         self.sheet = new_sheet(script, len(self.nodes), chip.columns)
-        self.ground = Ground(self._allowed(), self._partners(), np.full(len(self.nodes), room))
+        self.ground = Ground(self._allowed(chip), self._partners(), np.full(len(self.nodes), room))
         self.cost = 0.0
 
     def improve(self, aims: Aims, work: float, seed: int) -> int:
@@ -46,6 +46,11 @@ class Arrangement:
         self.judge(aims)
         if self.cost > cost:
             self.placement = old
+
+    @property
+    def ns(self) -> float:
+        """For a whole run, as last judged."""
+        return float(self.sheet.periods[-1])
 
     @property
     def spare(self) -> dict[int, float]:
@@ -79,14 +84,14 @@ class Arrangement:
     def _cells(self) -> np.ndarray:
         return np.array([self.cells[node] for node in self.placement.node_of], np.int64)
 
-    def _allowed(self) -> np.ndarray:
+    def _allowed(self, chip: Chip) -> np.ndarray:
         """Banks, their gateways and the user's partitions stay where they are."""
         units, cells = self.graph.units, self._cells()
         allowed = np.ones((len(units), len(self.nodes)), np.bool_)
-        banks = [self.cells[node] for chain in self.placement.chains.values() for node in chain]
+        taken = [self.cells[node] for node in self.placement.closed(chip)]
         sites = [(unit.site, cell) for unit, cell in zip(units, cells, strict=True)]
-        allowed[:, banks + [cell for site, cell in sites if site.timed]] = False
-        self.sheet.cores["blocked"][banks + [cell for site, cell in sites if site.private]] = 1
+        allowed[:, taken + [cell for site, cell in sites if site.timed]] = False
+        self.sheet.cores["blocked"][taken + [cell for site, cell in sites if site.private]] = 1
         for index, unit in enumerate(units):
             if unit.memory or unit.site.numbered:
                 allowed[index] = False

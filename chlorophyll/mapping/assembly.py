@@ -9,8 +9,9 @@ from chlorophyll.opt.rewriter import count_ops
 
 
 class Assembler:
-    def __init__(self, goal: str, polish: Polish | None) -> None:
+    def __init__(self, goal: str, polish: Polish | None, draft: bool = False) -> None:
         self.goal, self.polish = "size" if goal == "cores" else "time", polish
+        self.is_thorough = polish is not None and not draft
         self.ops = 0  # compiled so far, as a measure of work
         self.known: dict[Hashable, CoreCode] = {}
 
@@ -19,7 +20,7 @@ class Assembler:
         return len(self._compile(body, halt_port, final=False).ram)
 
     def finish(self, body: Block, halt_port: str) -> CoreCode:
-        return self._compile(body, halt_port, final=self.polish is not None)
+        return self._compile(body, halt_port, final=self.is_thorough)
 
     def _compile(self, body: Block, halt_port: str, final: bool) -> CoreCode:
         key = _shape(body, {}), halt_port, final

@@ -14,7 +14,7 @@ from chlorophyll.ir import Program
 from chlorophyll.ir.nodes import PIN_KINDS
 from chlorophyll.mapping.graph import Unit
 from chlorophyll.mapping.layout import Overfull
-from chlorophyll.mapping.result import DoesNotFit
+from chlorophyll.mapping.result import DoesNotFit, free_nodes
 from chlorophyll.mapping.route import CutOff
 from chlorophyll.mapping.site import binds, place_of
 from chlorophyll.source import NOWHERE, CompileError, Place, Sharing, Span
@@ -63,12 +63,13 @@ class _Conflict:
 def check_places(program: Program, chip: Chip) -> None:
     """Raises CompileError if the pins and regions leave some place without a node."""
     spans = {place: (op.array or op).span for op in program.walk() if (place := place_of(op))}
+    _check_serial(program, spans, chip)
     conflict = _Conflict()
     on: dict[int, list[z3.BoolRef]] = {node: [] for node in chip.nodes}
     confined: dict[frozenset[int], list[z3.BoolRef]] = {frozenset(chip.nodes): []}
     for number, (place, span) in enumerate(spans.items()):
         at = {node: z3.Bool(f"{number} at {node}") for node in chip.nodes}
-        conflict.solver.add(z3.Or(*at.values()))
+        conflict.solver.add(z3.Or(*(at[node] for node in free_nodes(chip))))
         limits = {frozenset(chip.nodes): z3.BoolVal(True)}
         for limit in place.limits:
             what = f"pinned to node {limit.nodes[0]:03}" if len(limit.nodes) == 1 else ""
@@ -88,6 +89,14 @@ def check_places(program: Program, chip: Chip) -> None:
     hint = "move or remove one pin, widen the region, or give two partitions the same number"
     if error := conflict.error("these annotations leave a partition without a node", hint):
         raise error
+
+
+def _check_serial(program: Program, places: Iterable[Place], chip: Chip) -> None:
+    spans = [op.span for op in program.walk() if op.kind in PIN_KINDS and op.args[0] == chip.serial]
+    spans += [limit.span for place in places for limit in place.limits if set(limit.nodes) == {chip.serial}]
+    if spans:
+        message = f"node {chip.serial:03} runs the serial line of {chip.name}, and can do nothing else"
+        raise CompileError(message, spans[0], "use another node")
 
 
 def explain(failure: DoesNotFit, program: Program, chip: Chip) -> CompileError:

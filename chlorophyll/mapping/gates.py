@@ -8,25 +8,28 @@ once it has got that far.
 
 An endless loop under a condition needs the same care: the output core must join it, or it would go on
 to print what comes after.
+
+A tile's channels are neither input nor output. They wait only for their words, but see `channels`.
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 
 from chlorophyll.ir import Block, Kind, Op, Program, Value
 from chlorophyll.ir.nodes import PIN_KINDS
+from chlorophyll.mapping.channels import Channel, runaway_commands
 from chlorophyll.opt.ranges import analyse
 
 
 @dataclass(frozen=True)
 class Gated:
     body: Block
-    marks: dict[Op, Kind]  # dummy ops that belong on the core of IN or of OUT
+    marks: dict[Op, Hashable]  # dummy ops, each with the key of its unit: IN, OUT or a funnel
     waits: dict[Op, Value]  # the mark that each op waits for
 
 
-def gate(program: Program) -> Gated:
-    gates = _Gates(program)
+def gate(program: Program, channels: Mapping[str, Channel]) -> Gated:
+    gates = _Gates(program, runaway_commands(program.main, channels))
     body, _ = gates.block(program.main, _Since(_Moment([], 0), everything=True))
     return Gated(body, gates.marks, gates.waits)
 
@@ -53,22 +56,22 @@ class _Since:
 
 
 def _reads_input(op: Op) -> bool:
-    return any(inner.kind is Kind.IN for inner in op.walk())
+    return any(inner.reads_input for inner in op.walk())
 
 
 class _Gates:
-    def __init__(self, program: Program) -> None:
-        self.main = program.main
+    def __init__(self, program: Program, runaway: set[Op]) -> None:
+        self.main, self.runaway = program.main, runaway
         self.ranges = analyse(program)
         self.written = {op.array for op in program.walk() if op.kind is Kind.STORE}
-        self.marks: dict[Op, Kind] = {}
+        self.marks: dict[Op, Hashable] = {}
         self.waits: dict[Op, Value] = {}
 
     def block(self, block: Block, since: _Since | None) -> tuple[Block, _Since]:
         """`since` is None where the latest input may be that of a loop's previous turn."""
         ops: list[Op] = []
         since = since or _Since(_Moment(ops, 0))
-        may_spin = not any(op.kind is Kind.IN for op in block.ops)
+        may_spin = not any(op.reads_input for op in block.ops)
         for op in block.ops:
             if op.is_endless and block is not self.main:
                 op = self.trap(op)
@@ -83,7 +86,7 @@ class _Gates:
         return replace(block, ops=tuple(ops)), since
 
     def trap(self, loop: Op) -> Op:
-        if any(op.kind is Kind.OUT for op in loop.walk()):
+        if any(op.writes_output for op in loop.walk()):
             return loop
         mark, body = Op(Kind.COPY, (0,), (Value(),), span=loop.span), loop.blocks[0]
         self.marks[mark] = Kind.OUT
@@ -119,7 +122,8 @@ class _Gates:
     def plain(self, op: Op, since: _Since, ops: list[Op]) -> None:
         core = self.core_of(op)
         covered = since.covers(*op.args, *core)
-        if not covered and (op.kind in (Kind.OUT, *PIN_KINDS) or self.may_stray(op)):
+        shows = op.writes_output or op.kind in PIN_KINDS or op in self.runaway
+        if not covered and (shows or self.may_stray(op)):
             self.wait(op, since)
             covered = True
         if covered:
@@ -131,7 +135,7 @@ class _Gates:
         if op.kind in PIN_KINDS:
             return [("node", op.args[0])]
         if op.kind is Kind.OUT:
-            return [op.kind]
+            return [op.port or op.kind]
         return [op.array] if op.array in self.written else []
 
     def may_stray(self, op: Op) -> bool:

@@ -95,7 +95,8 @@ class Unit:
     site: Site = Site()
     arrays: list[Array] = field(default_factory=list)  # held in the core itself
     memory: Memory | None = None  # an array behind one of its ports
-    stream: Kind | None = None
+    stream: Kind | None = None  # of the host
+    is_funnel: bool = False
 
     @property
     def words(self) -> float:

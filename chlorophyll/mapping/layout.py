@@ -87,8 +87,9 @@ class Layout:
             self.relieve(budget)
 
     def rearrange(self, aims: Aims, work: float) -> float:
-        work *= max(1, len(self.graph.units) / LARGE_PROGRAM)
-        return self.arrangement.improve(aims, work, self.rounds) * STEP_SECONDS
+        work *= max(1, len(self.graph.units) / LARGE_PROGRAM) * self.style.work
+        seed = self.rounds + (ROUNDS + 1) * self.style.seed
+        return self.arrangement.improve(aims, work, seed) * STEP_SECONDS
 
     def is_stuck(self, node: int) -> bool:
         """Whether the core has overflowed too often. The further over it is, the sooner that is plain."""
@@ -152,4 +153,5 @@ class Layout:
                 cores |= unit.memory.cores(self.chip, placement.node_of[index], placement.chains[index])
             if unit.stream:
                 streams[unit.stream] = stream_ends(self.chip)[placement.node_of[index]]
-        return Mapping("spread", cores, streams.get(Kind.IN), streams.get(Kind.OUT), self.graph.program)
+        input, output = streams.get(Kind.IN), streams.get(Kind.OUT)
+        return Mapping("spread", cores, input, output, self.graph.program, ns=self.arrangement.ns)

@@ -30,7 +30,7 @@ def solve_around(
     centre: int, graph: Graph, routing: Routing, chip: Chip, prices: Prices, avoid: Collection[int] = ()
 ) -> Placement:
     """Moves the units of `centre` to wherever nearby they cost least and fit, but not to nodes in `avoid`."""
-    taken = {node for chain in routing.placement.chains.values() for node in chain}.union(avoid, [centre])
+    taken = routing.placement.closed(chip).union(avoid, [centre])
     loads = {node: routing.loads.get(node) or Load(graph.root) for node in chip.nodes}
     empty_words = 10 * prices.new_core
 

@@ -58,10 +58,19 @@ def partitions(graph: Graph, capacity: float, script: Script | None) -> list[Par
     return _Merger(graph, capacity, script).run()
 
 
+def forecast_of(graph: Graph, script: Script, partition: Partition) -> float:
+    part_of = np.zeros(len(graph.units), np.int64)
+    for part in partition.parts:
+        part_of[part] = part[0]
+    return forecast(script, part_of, new_sheet(script, len(graph.units), 0))
+
+
 class _Merger:
     def __init__(self, graph: Graph, capacity: float, script: Script | None) -> None:
         self.capacity = capacity
-        self.terminals = {net: units for net in graph.nets.values() if len(units := net.units) > 1}
+        # What leaves a funnel rolls up, so a merge would save no words.
+        nets = (net for net in graph.nets.values() if not graph.units[net.source.unit].is_funnel)
+        self.terminals = {net: units for net in nets if len(units := net.units) > 1}
         self.hottest = max((net.region.frequency for net in self.terminals), default=1.0)
         ends: list[Counter[Net]] = [Counter() for _ in graph.units]
         for net, units in self.terminals.items():

@@ -10,7 +10,7 @@ import numpy as np
 from chlorophyll.mapping.anneal import anneal
 from chlorophyll.mapping.graph import Graph, Net
 from chlorophyll.mapping.partition import Partition
-from chlorophyll.mapping.result import DoesNotFit
+from chlorophyll.mapping.result import DoesNotFit, free_nodes
 from chlorophyll.mapping.site import Site
 from simulator.chip import Chip
 
@@ -25,6 +25,10 @@ class Placement:
     node_of: list[int]  # by unit
     chains: dict[int, list[int]]  # for each unit that has a memory, the nodes of its banks
 
+    def closed(self, chip: Chip) -> set[int]:
+        """The nodes that can neither work nor relay."""
+        return set(chip.nodes).difference(free_nodes(chip)).union(*self.chains.values())
+
 
 def distance(a: int, b: int) -> int:
     return abs(a // 100 - b // 100) + abs(a % 100 - b % 100)
@@ -34,10 +38,12 @@ def pieces_needed(graph: Graph, partition: Partition) -> int:
     return len(partition.parts) + sum(unit.memory.banks for unit in graph.units if unit.memory)
 
 
-def place(graph: Graph, partition: Partition, chip: Chip, heat: dict[Net, float], space: float) -> Placement:
+def place(
+    graph: Graph, partition: Partition, chip: Chip, heat: dict[Net, float], space: float, seed: int
+) -> Placement:
     """`space` is how much strangers keep apart, to leave nodes free for relays."""
     count, nodes = pieces_needed(graph, partition), chip.nodes
-    if count > len(nodes):
+    if count > len(free_nodes(chip)):
         raise DoesNotFit(f"it needs {count} cores")
     part_of = {unit: number for number, part in enumerate(partition.parts) for unit in part}
     chains = _number_banks(graph, len(partition.parts))
@@ -50,10 +56,11 @@ def place(graph: Graph, partition: Partition, chip: Chip, heat: dict[Net, float]
     for number, part in enumerate(partition.parts):
         if allowed := reduce(Site.join, (graph.units[unit].site for unit in part)).nodes:
             penalty[number] = [rigid * min(distance(node, near) for near in allowed) for node in nodes]
+    penalty[:, [node == chip.serial for node in nodes]] += 4 * rigid
 
     # A gentle start keeps the parts in their order, which is best for a long pipeline.
-    tries = [_anneal(chip, penalty, crowding, weights, warmth, 0) for warmth in (GENTLE, HOT)]
-    later = (_anneal(chip, penalty, crowding, weights, HOT, seed) for seed in range(1, TRIES))
+    tries = [_anneal(chip, penalty, crowding, weights, warmth, TRIES * seed) for warmth in (GENTLE, HOT)]
+    later = (_anneal(chip, penalty, crowding, weights, HOT, TRIES * seed + n) for n in range(1, TRIES))
     for _, cells in chain(sorted(tries), later):
         placed = [nodes[cell] for cell in cells]
         joined = all(distance(placed[a], placed[b]) == 1 for a, b in links)

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from chlorophyll.ir import Block, Builder, Kind, Op, Operand, Value
 from chlorophyll.ir.nodes import PIN_KINDS
+from chlorophyll.mapping.channels import channels_of
 from chlorophyll.mapping.graph import Control, Graph, Region, Task
 from chlorophyll.mapping.load import Passage
 from chlorophyll.mapping.order import Hop, order
@@ -39,7 +40,7 @@ class _Projector:
     def __init__(self, graph: Graph, routing: Routing, chip: Chip) -> None:
         self.graph, self.routing, self.chip = graph, routing, chip
         self.node_of, self.chains = routing.placement.node_of, routing.placement.chains
-        self.ends = stream_ends(chip)
+        self.ends, self.channels = stream_ends(chip), channels_of(chip)
         self.homes = {node: load.home for node, load in routing.loads.items() if not load.wire}
         self.bodies: dict[int, Block] = {}
 
@@ -61,9 +62,8 @@ class _Projector:
     def task(self, task: Task) -> list[Op]:
         op, node = task.op, self.node_of[task.unit]
         if op.kind in (Kind.IN, Kind.OUT):
-            return [
-                replace(op, kind=Kind.RECV if op.kind is Kind.IN else Kind.SEND, port=self.ends[node].port)
-            ]
+            port = self.channels[op.port].port if op.port else self.ends[node].port
+            return [replace(op, kind=Kind.RECV if op.kind is Kind.IN else Kind.SEND, port=port)]
         if op.kind in PIN_KINDS:
             return [self.pin(op, node)]
         memory = self.graph.units[task.unit].memory

@@ -37,14 +37,22 @@ class Mapping:
     output: Stream | None = None
     program: Program | None = None  # the form that was mapped, to which validation holds the cores
     far: FarMemory | None = None
+    ns: float | None = None  # for a whole run, by the forecast; a streamed mapping has none
 
     @property
     def words(self) -> int:
         return sum(len(core.code.ram) for core in self.cores.values())
 
 
+def free_nodes(chip: Chip) -> list[int]:
+    """Those that a mapping may use. A serial node stands for the host."""
+    return [node for node in chip.nodes if node != chip.serial]
+
+
 def stream_ends(chip: Chip) -> dict[int, Stream]:
     """Where a stream may attach. On a node with special I/O the outward port belongs to that hardware."""
+    if chip.serial is not None:
+        return {node: Stream(node, port) for port, node in chip.neighbours(chip.serial).items()}
     plain = [node for node in chip.nodes if node not in chip.special]
     return {node: Stream(node, ports[0]) for node in plain if (ports := chip.outward_ports(node))}
 
@@ -56,4 +64,5 @@ def port_to(chip: Chip, node: int, other: int) -> str:
 
 def quiet_port(chip: Chip, node: int) -> str:
     """A port for a finished core to sleep on. No neighbour writes unasked, but the host does."""
-    return next(iter(chip.neighbours(node)), None) or chip.outward_ports(node)[-1]
+    inward = [port for port, other in chip.neighbours(node).items() if other != chip.serial]
+    return inward[0] if inward else chip.outward_ports(node)[-1]

@@ -68,9 +68,9 @@ def route(
 class _Router:
     def __init__(self, graph: Graph, placement: Placement, chip: Chip, prices: Prices) -> None:
         self.prices, node_of = prices, placement.node_of
-        banks = {node for chain in placement.chains.values() for node in chain}
-        self.loads = {node: Load(graph.root) for node in chip.nodes if node not in banks}
-        self.beside = {n: [m for m in chip.neighbours(n).values() if m not in banks] for n in self.loads}
+        closed = placement.closed(chip)
+        self.loads = {node: Load(graph.root) for node in chip.nodes if node not in closed}
+        self.beside = {n: [m for m in chip.neighbours(n).values() if m not in closed] for n in self.loads}
         for unit, node in zip(graph.units, node_of, strict=True):
             self.loads[node].add_unit(unit)
         self.private = {node for node, load in self.loads.items() if load.site.private}

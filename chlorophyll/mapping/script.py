@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from chlorophyll.ir import Kind, Value
 from chlorophyll.mapping import costs
-from chlorophyll.mapping.graph import Control, Graph, Region, Scope, Task
+from chlorophyll.mapping.graph import Control, Graph, Region, Scope, Task, Unit
 
 Integers = NDArray[np.int64]
 Reals = NDArray[np.float64]
@@ -54,7 +54,7 @@ def write_script(graph: Graph) -> Script:
     words = np.zeros(MASK_BITS)
     for control in graph.controls:
         words[writer.bits[control].bit_length() - 1] = control.words
-    units = [writer.unit(unit.tasks, unit.words, unit.stream) for unit in graph.units]
+    units = [writer.unit(unit) for unit in graph.units]
     steps = np.array([tuple(step) for step in writer.steps], STEP)
     return Script(steps, np.array(units, UNIT), np.array(writer.loops, LOOP), words, len(graph.nets))
 
@@ -70,12 +70,14 @@ class _Writer:
     def mask(self, scope: Iterable[Region | Control]) -> int:
         return sum({self.bits[node] for node in scope if isinstance(node, Control)})
 
-    def unit(self, tasks: list[Task], words: float, stream: Kind | None) -> tuple[float, int, int]:
-        under, within = 0, -1 if stream is not Kind.IN else 0
-        for task in tasks:
+    def unit(self, unit: Unit) -> tuple[float, int, int]:
+        """A core that reads a stream, or makes up a tile's words, cannot wait to be asked."""
+        asked = (task.inputs for task in unit.tasks[:1] if unit.is_funnel or task.op.uses_tile)
+        under, within = 0, -1 if unit.stream is not Kind.IN and all(asked) else 0
+        for task in unit.tasks:
             under |= self.mask(task.scope)
             within &= self.mask(_skippable(task.scope))
-        return words, under, within
+        return unit.words, under, within
 
     def region(self, region: Region, chance: float) -> None:
         mask = self.mask(region.scope)
@@ -101,10 +103,10 @@ class _Writer:
                 add(STEER, 0, net, under=who) if kind == STEER else add(PULL, who, net)
                 for kind, who, net in wanted
             ]
-            if isinstance(item, Task):
-                add(RUN, item.unit, ns=item.ns)[3] = self.needs(item)
-            elif item:
+            if isinstance(item, Control):
                 self.control(item, chance)
+            elif item and not (item.inputs and self.graph.units[item.unit].is_funnel):
+                add(RUN, item.unit, ns=item.ns)[3] = self.needs(item)
             for step in made:
                 step[3] = len(self.steps) - 1
             define(item.op.results if item else ())

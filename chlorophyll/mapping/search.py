@@ -6,49 +6,83 @@ gets the next round of work, until the one with the best hope fits.
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from chlorophyll.f18a.core import Polish
 from chlorophyll.ir import Program
 from chlorophyll.mapping import costs
 from chlorophyll.mapping.assembly import Assembler
+from chlorophyll.mapping.choose import may_spread
+from chlorophyll.mapping.funnels import crowded_streams
 from chlorophyll.mapping.graph import Graph, Unit
 from chlorophyll.mapping.layout import Budget, Layout
-from chlorophyll.mapping.partition import Partition, partitions
+from chlorophyll.mapping.partition import Partition, forecast_of, partitions
 from chlorophyll.mapping.place import pieces_needed, place
 from chlorophyll.mapping.result import DoesNotFit, Mapping
 from chlorophyll.mapping.route import Prices
-from chlorophyll.mapping.script import write_script
-from chlorophyll.mapping.styles import CAUTIOUS, STYLES, Style
+from chlorophyll.mapping.script import Script, write_script
+from chlorophyll.mapping.styles import CAUTIOUS, Style, styles_for
 from chlorophyll.mapping.tasks import build_graph
+from chlorophyll.tune.schedule import MapperSettings
 from simulator.chip import Chip
 from simulator.isa import RAM_WORDS
 
-SHARE_OF_NODES, SHARE_OF_WORDS = 0.65, 0.5  # that the parts may take; routing needs the rest
+SHARE_OF_WORDS = 0.5  # that the parts may take; routing needs the rest
 # Nominal, for each node of the chip. Then only the smallest forms of the program go on, for half as long.
 SECONDS = 12 / 144
 RIVAL_MARGIN = 0.3  # of cost: a layout this near the best is annealed beside it
 SMALL_ARRAY = 44
+MOST_LITERALS = 42  # that one core can send
 
 
-def map_spread(variants: Sequence[Program], chip: Chip, goal: str, polish: Polish | None) -> Mapping:
+def map_spread(
+    variants: Sequence[Program], chip: Chip, goal: str, polish: Polish | None, settings: MapperSettings
+) -> Mapping:
     """`variants` are forms of one word-level program without calls, the smallest first."""
-    search = _Search(chip, Assembler(goal, polish))
-    best = search.run(variants, STYLES[goal]) or search.run(variants[:1], [CAUTIOUS])
+    search = _Search(chip, Assembler(goal, polish, settings.draft), max(settings.annealing / 100, 1))
+    best = search.run(variants, styles_for(goal, settings))
+    if best is None and settings.fallback:
+        best = search.run(variants[:1], [CAUTIOUS.adjusted(MapperSettings(seed=settings.seed))])
     if best is None:
         raise search.failure
     return best.mapping(search.assembler)
 
 
+@dataclass(frozen=True)
+class Estimate:
+    """Of the best partition, as if every core were next to every other."""
+
+    ns: float  # for a whole run
+    cores: int
+    words: float
+    graph: Graph
+
+
+def estimate(form: Program, chip: Chip, goal: str, settings: MapperSettings) -> Estimate | None:
+    """Takes a small part of the time of a mapping. None if the form has no hope of being spread."""
+    found = []
+    for style in styles_for(goal, settings) if may_spread(form, chip) else ():
+        for graph in _graphs(form, chip, style, is_smallest=True):
+            script, promising = _partitioned(graph, chip, style)
+            for it in promising:
+                ns = it.ns or forecast_of(graph, script, it)
+                found.append(Estimate(ns, pieces_needed(graph, it), it.words, graph))
+    return min(found, key=lambda it: it.ns, default=None)
+
+
 class _Search:
-    def __init__(self, chip: Chip, assembler: Assembler) -> None:
-        self.chip, self.assembler, self.seconds = chip, assembler, SECONDS * max(len(chip.nodes), 144)
+    def __init__(self, chip: Chip, assembler: Assembler, patience: float) -> None:
+        self.chip, self.assembler = chip, assembler
+        self.seconds = SECONDS * max(len(chip.nodes), 144) * patience
         self.budget = Budget(self.seconds)
         self.failure = DoesNotFit("it is too large")
 
     def run(self, variants: Sequence[Program], styles: list[Style]) -> Layout | None:
         pairs = [
-            (graph, style) for it in variants for style in styles for graph in _graphs(it, self.chip, style)
+            (graph, style)
+            for it in variants
+            for style in styles
+            for graph in _graphs(it, self.chip, style, is_smallest=it is variants[0])
         ]
         layouts = [layout for graph, style in pairs for layout in self.layouts(graph, style)]
         small = 2 * min((len(layout.graph.units) for layout in layouts), default=0)
@@ -82,41 +116,61 @@ class _Search:
 
     def layouts(self, graph: Graph, style: Style) -> Iterator[Layout]:
         chip = self.chip
-        words = max(SHARE_OF_WORDS * RAM_WORDS * len(chip.nodes), style.capacity)
-        if sum(unit.words for unit in graph.units) > words or any(map(_is_hopeless, graph.units)):
-            return
-        script = write_script(graph)
-        series = [
-            it
-            for it in partitions(graph, style.capacity, script if style.timed else None)
-            if it.words <= words
-        ]
-        for partition in _promising(graph, series, chip):
+        script, promising = _partitioned(graph, chip, style)
+        for partition in promising:
             prices = _prices(graph, partition, style)
             try:
-                placement = place(graph, partition, chip, prices.heat, style.space)
+                placement = place(graph, partition, chip, prices.heat, style.space, style.seed)
                 yield Layout(graph, script, placement, chip, style, prices)
             except DoesNotFit as failure:
                 self.failure = failure
 
 
-def _graphs(program: Program, chip: Chip, style: Style) -> Iterator[Graph]:
+def _graphs(program: Program, chip: Chip, style: Style, is_smallest: bool) -> Iterator[Graph]:
     """An array that was judged just too large to share a core with its accesses gets a second chance."""
-    graph = build_graph(program, chip, style.grain, style.timed)
-    yield graph
-    if any(unit.memory and unit.memory.array.size <= SMALL_ARRAY for unit in graph.units):
-        roomy = replace(style.grain, local_words=style.grain.local_words + 20)
-        yield build_graph(program, chip, roomy, style.timed)
+    for ports in _funnel_choices(program, is_smallest):
+        graph = build_graph(program, chip, style.grain, style.timed, ports)
+        if not _is_hopeless(graph, chip, style):
+            yield graph
+        if any(unit.memory and unit.memory.array.size <= SMALL_ARRAY for unit in graph.units):
+            roomy = replace(style.grain, local_words=style.grain.local_words + 20)
+            graph = build_graph(program, chip, roomy, style.timed, ports)
+            if not _is_hopeless(graph, chip, style):
+                yield graph
 
 
-def _is_hopeless(unit: Unit) -> bool:
+def _funnel_choices(program: Program, is_smallest: bool) -> list[set[str]]:
+    """Computed outputs often come down one pipeline, and so roll up with no funnel."""
+    crowded = crowded_streams(program.main)
+    if "" not in crowded or not is_smallest:
+        return [crowded - {""}]
+    literals = sum(op.writes_output and isinstance(op.args[0], int) for op in program.walk())
+    return [crowded] if literals > MOST_LITERALS else [crowded - {""}, crowded]
+
+
+def _most_words(chip: Chip, style: Style) -> float:
+    return max(SHARE_OF_WORDS * RAM_WORDS * len(chip.nodes), style.capacity)
+
+
+def _partitioned(graph: Graph, chip: Chip, style: Style) -> tuple[Script, list[Partition]]:
+    script = write_script(graph)
+    series = partitions(graph, style.capacity, script if style.timed else None)
+    series = [it for it in series if it.words <= _most_words(chip, style)]
+    return script, _promising(graph, series, style.share * len(chip.nodes))
+
+
+def _is_hopeless(graph: Graph, chip: Chip, style: Style) -> bool:
+    words = sum(unit.words for unit in graph.units)
+    return words > _most_words(chip, style) or any(map(_is_too_large, graph.units))
+
+
+def _is_too_large(unit: Unit) -> bool:
     """An array with too many accesses. Runs of input may roll up, and a place deserves an explanation."""
     return unit.words > 2 * RAM_WORDS and not (unit.stream or unit.site.numbered)
 
 
-def _promising(graph: Graph, series: list[Partition], chip: Chip) -> list[Partition]:
+def _promising(graph: Graph, series: list[Partition], nodes: float) -> list[Partition]:
     """The fastest that leaves room for relays, and a much smaller one."""
-    nodes = SHARE_OF_NODES * len(chip.nodes)
     small = [it for it in series if pieces_needed(graph, it) <= nodes]
     small = small or [it for it in series[-1:] if len(it.parts) <= nodes + 1]
     chosen: list[Partition] = []

@@ -1,9 +1,11 @@
 """Cuts a word-level program into the tasks, controls and nets of a graph."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from chlorophyll.ir import Kind, Op, Operand, Program, Value
 from chlorophyll.mapping import costs
+from chlorophyll.mapping.channels import channels_of
+from chlorophyll.mapping.funnels import add_funnels
 from chlorophyll.mapping.gates import Gated, gate
 from chlorophyll.mapping.graph import Control, Grain, Graph, Net, Region, Task
 from chlorophyll.mapping.sequence import sequence
@@ -14,9 +16,12 @@ from simulator.chip import Chip
 GUARDED_OPS = 6  # an IF this small stays whole even around an access to a small array
 
 
-def build_graph(program: Program, chip: Chip, grain: Grain, by_time: bool = False) -> Graph:
+def build_graph(
+    program: Program, chip: Chip, grain: Grain, by_time: bool = False, funnelled: Collection[str] = ()
+) -> Graph:
     """`program` is word-level and has no calls. Its ops keep their order unless `by_time`."""
-    builder = _GraphBuilder(sequence(gate(program)) if by_time else gate(program), grain)
+    gated = gate(program, channels_of(chip))
+    builder = _GraphBuilder(add_funnels(sequence(gated) if by_time else gated, funnelled), grain)
     root = Region(builder.gated.body, None, 1.0)
     builder.fill(root)
     units = group(builder.tasks, builder.nets, builder.gated.marks, chip, grain)

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from itertools import groupby
 
-from chlorophyll.ir import WORD, Block, Kind, Op, Operand
+from chlorophyll.ir import WORD, Block, Kind, Op, Operand, Value
 from chlorophyll.mapping.costs import SHORTEST_RUN
 from chlorophyll.opt.rewriter import Rewriter, uses
 
@@ -26,6 +26,9 @@ class _WithoutMarks(Rewriter):
             self.bind(op.results, self.operands(op.args))
         elif op.is_endless and all(inner.kind is Kind.COPY for inner in op.blocks[0].ops):
             self.loop([], self.sleep)
+        elif op.kind is Kind.RECV:  # the value keeps its identity, by which its range is looked up
+            self.ops.append(op)
+            self.bind(op.results, op.results)
         else:
             super().visit(op)
 
@@ -53,7 +56,9 @@ def _rolled(block: Block, counts: Counter[Operand]) -> Block:
     for ports, group in groupby(pieces, key=lambda piece: [op.port for op in piece]):
         run = list(group)
         if len(ports) == 2 and len(run) >= SHORTEST_RUN:
-            ops.append(Op(Kind.REPEAT, (len(run) - 1,), blocks=(Block(ops=run[0]),), span=run[0][0].span))
+            (receive, send), word = run[0], (Value(),)  # it stands for many, so it promises nothing
+            turn = Block(ops=(replace(receive, results=word, promise=None), replace(send, args=word)))
+            ops.append(Op(Kind.REPEAT, (len(run) - 1,), blocks=(turn,), span=receive.span))
         else:
             ops += [op for piece in run for op in piece]
     return replace(block, ops=tuple(ops))

@@ -1,11 +1,13 @@
 """Groups the tasks that must share a core, and decides where each array lives."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from functools import reduce
 
 from chlorophyll.ir import Array, Kind, Op, Value
 from chlorophyll.ir.nodes import PIN_KINDS
 from chlorophyll.mapping import costs
+from chlorophyll.mapping.channels import Channel, channels_of
+from chlorophyll.mapping.funnels import Funnel
 from chlorophyll.mapping.graph import Control, Grain, Net, Task, Unit
 from chlorophyll.mapping.memory import Memory
 from chlorophyll.mapping.result import stream_ends
@@ -16,10 +18,11 @@ READS_PER_COPY = 5  # a table read in more places than this is copied
 
 
 def group(
-    tasks: list[Task], nets: dict[Value, Net], marks: dict[Op, Kind], chip: Chip, grain: Grain
+    tasks: list[Task], nets: dict[Value, Net], marks: dict[Op, Hashable], chip: Chip, grain: Grain
 ) -> list[Unit]:
-    """Also sets each task's `unit`. The `marks` go with their streams."""
-    keys = {task: marks.get(task.op) or _key(task) for task in tasks}
+    """Also sets each task's `unit`. The `marks` go with their streams and funnels."""
+    channels = channels_of(chip)
+    keys = {task: marks.get(task.op) or _key(task, channels) for task in tasks}
     keys |= _timekeepers(tasks, nets, keys, grain)
     for net in nets.values():
         if _only_decides(net) and keys[net.source] is net.source and not place_of(net.source.op):
@@ -33,18 +36,30 @@ def group(
             units += _array_units(key, members, grain)
         elif isinstance(key, Kind):
             units.append(Unit(members, Site(frozenset(stream_ends(chip))), stream=key))
+        elif isinstance(key, Funnel):
+            units.append(_funnel(members))
         else:
             arrays = list(dict.fromkeys(task.array for task in members if task.array))
-            units.append(Unit(members, _site(members), arrays))
+            pinned = Site(frozenset([key])) if isinstance(key, int) else Site()
+            units.append(Unit(members, _site(members).join(pinned), arrays))
     for index, unit in enumerate(units):
         for task in unit.tasks:
             task.unit = index
     return units
 
 
-def _key(task: Task) -> Hashable:
+def _funnel(copies: list[Task]) -> Unit:
+    for task in copies:
+        if task.inputs:  # it is only passed on
+            task.words = task.ns = 0
+    return Unit(copies, is_funnel=True)
+
+
+def _key(task: Task, channels: Mapping[str, Channel]) -> Hashable:
     """Tasks with equal keys share a core. An int is the one node that they can have."""
     op = task.op
+    if op.uses_tile:
+        return channels[op.port].node
     if not binds(op):
         return task.array or (op.kind if op.kind in (Kind.IN, Kind.OUT) else task)
     nodes = _site([task]).nodes

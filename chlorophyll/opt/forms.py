@@ -6,6 +6,7 @@ from chlorophyll.ir import Program
 from chlorophyll.ir.printer import show
 from chlorophyll.opt.bank_lines import line_up_banks
 from chlorophyll.opt.pipeline import STEPS, Step, when
+from chlorophyll.opt.promises import note_promises
 from chlorophyll.opt.reassociate import reassociate
 from chlorophyll.opt.rewriter import count_ops
 from chlorophyll.opt.simplify import simplify, tidy
@@ -14,7 +15,7 @@ from chlorophyll.tune.schedule import Schedule
 
 TO_WORDS = [
     *STEPS,
-    Step("lower", lambda program: simplify(lower_to_words(program))),
+    Step("lower", lambda program: simplify(lower_to_words(note_promises(program)))),
     Step("words", when(reassociate, tidy), "reassociate"),
     Step("lines", when(line_up_banks, lambda program: program), "bank_lines"),
 ]

@@ -15,7 +15,7 @@ OUTPUT_WORDS = 1.5  # a literal, and its share of an instruction word
 def precompute(program: Program) -> Program:
     """Returns the very same program unless it soon ends, and printing its outputs takes less code."""
     ops = list(program.walk())
-    if any(op.kind is Kind.IN or op.kind in PIN_KINDS or op.is_endless for op in ops):
+    if any(op.reads_input or op.uses_tile or op.kind in PIN_KINDS or op.is_endless for op in ops):
         return program
     most = min(int(_words(program) / OUTPUT_WORDS), MOST_OUTPUTS)
     try:

@@ -156,6 +156,8 @@ class _Analysis:
             self._define(op.results, results)
         elif kind is Kind.EXIT:
             return self._exit(op, exits)
+        elif op.promise:
+            self._define(op.results, [Range(*op.promise)])
         elif kind is Kind.ASSUME:
             facts.learn(Test.NONZERO, op.args[0])
         elif kind is Kind.LOAD and op.array:

@@ -80,6 +80,7 @@ def rebuilt(op: Op, args: Sequence[Operand], results: Sequence[Value], blocks: S
         op.port,
         op.origin,
         op.stride,
+        op.promise,
     )
 
 

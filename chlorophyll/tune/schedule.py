@@ -24,4 +24,18 @@ class Schedule:
 
 @dataclass(frozen=True, slots=True)
 class MapperSettings:
-    seed: int = 0  # of the annealer
+    """Sizes of 0, and the empty style, leave the choice to the goal."""
+
+    seed: int = 0  # of the placer and the annealer
+    style: Literal["", "time", "energy", "cores", "streamed"] = ""
+    annealing: int = 100  # percent of the usual work
+    heat: int = 100  # percent of the annealer's first temperature
+    core_price: int = 100  # percent of what the annealer charges for a core
+    energy_weight: int = 100  # percent of what it charges for energy
+    share: int = 65  # percent of the nodes that the parts may take; routing needs the rest
+    capacity: int = 0  # words for a part before placement, by estimate
+    room: int = 0  # words for a core, by the forecast
+    whole_words: int = 0  # the largest loop or IF that is one task
+    local_words: int = 0  # the largest array, with its accesses, that shares a core with them
+    fallback: bool = True  # whether a program that does not fit gets a cautious layout, or is streamed
+    draft: bool = False  # the same layout, but with the quick code that was made to measure each core

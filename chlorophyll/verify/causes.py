@@ -1,7 +1,8 @@
 """Checks that no output can happen before an earlier input has succeeded.
 
 A core is informed if a chain of transfers leads to it from the latest input. A transfer informs either
-end, since each waits for the other. Sets of cores are the bits of an int.
+end, since each waits for the other. Sets of cores are the bits of an int. A tile informs nobody, and
+its channels need not wait.
 """
 
 from __future__ import annotations
@@ -47,9 +48,9 @@ def _run(trace: Trace, informed: int, at_exits: list[int], budget: Budget) -> in
             informed = _loop(item, informed, budget)
         elif item.op.kind is Kind.EXIT:
             at_exits.append(informed)
-        elif item.op.kind is Kind.IN:
+        elif item.op.reads_input:
             informed = 1 << item.node
-        elif not informed >> item.node & 1:
+        elif not item.op.uses_tile and not informed >> item.node & 1:
             raise Unproved(f"what happens at {item.op.span} need not wait for the input before it")
     return informed
 

@@ -17,7 +17,10 @@ class Exchange:
     def __init__(self, bodies: Mapping[int, Block], reference: Reference, chip: Chip, budget: Budget) -> None:
         self.reference, self.budget = reference, budget
         self.cores = {node: Process(node, body, reference) for node, body in sorted(bodies.items())}
-        self.links = {node: chip.neighbours(node) for node in bodies}
+        self.links = {
+            node: {port: other for port, other in chip.neighbours(node).items() if other != chip.serial}
+            for node in bodies
+        }
         self.ready = deque(self.cores.values())
         self.trace: Trace = []
         self.arrays = dict(reference.initial)

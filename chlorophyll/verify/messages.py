@@ -6,6 +6,9 @@ other core must end each block where it began it. Input is granted, and output t
 program's order. That yields one order in which every transfer finds both ends ready, on every path.
 Cores only ever wait on one port, so any other order has the same transfers: there is no deadlock at any
 speeds, and no output waits for a later input.
+
+A tile's channels are granted in the program's order too, and what is read from one is an unknown word.
+A tile's words depend only on the words that each of its ports is given, so other orders give the same.
 """
 
 from collections import defaultdict
@@ -19,6 +22,7 @@ from chlorophyll.verify.process import Place, Process
 from chlorophyll.verify.reference import VISIBLE, Arrays
 from chlorophyll.verify.terms import ARITHMETIC
 from simulator.image import Image
+from simulator.tile.description import channel
 
 Standing = dict[Process, tuple[Place, int]]  # where each core is, and after how many moves
 
@@ -27,6 +31,11 @@ class MessageCheck:
     def __init__(self, exchange: Exchange, image: Image) -> None:
         self.exchange, self.reference, self.image = exchange, exchange.reference, image
         self.cores = list(exchange.cores.values())
+        self.channels = {
+            channel(number, index): end
+            for number, tile in enumerate(image.chip.tiles)
+            for index, end in enumerate(tile.ports)
+        }
         self.holders: dict[int, list[Process]] = defaultdict(list)  # by origin
         for core in self.cores:
             for op in core.body.walk():
@@ -90,6 +99,8 @@ class MessageCheck:
     def _end_of(self, op: Op) -> tuple[int, Kind, str]:
         """The node that must carry out an op which the outside sees, and how."""
         kind = Kind.RECV if op.results else Kind.SEND
+        if op.uses_tile:
+            return self.channels[op.port][0], kind, self.channels[op.port][1]
         if op.kind in (Kind.IN, Kind.OUT):
             stream = self.image.input if op.kind is Kind.IN else self.image.output
             return (stream.node, kind, stream.port) if stream else (-1, kind, "")
@@ -182,12 +193,16 @@ class MessageCheck:
                 raise Unproved(f"node {core.node:03} writes to a core that has halted")
             trap = self._copy(core, loop) if core in members else core.place.own_loop
             ahead = trap.walk() if trap and trap.is_endless else core.body.walk()
-            speaks = any(op.kind is not Kind.RECV and self.exchange.faces_out(core, op) for op in ahead)
+            speaks = any(self._speaks(core, op) for op in ahead)
             if not speaks or core.has_ended or (is_seen and core in members):
                 continue
             if not is_seen or not all(self._sleeps(other) for other in self.cores if other not in members):
                 raise Unproved(f"node {core.node:03} may go on past the endless loop at {loop.span}")
         return is_seen
+
+    def _speaks(self, core: Process, op: Op) -> bool:
+        to_tile = self.image.chip.tile_port(core.node, op.port) is not None
+        return op.kind is not Kind.RECV and self.exchange.faces_out(core, op) and not to_tile
 
     def _sleeps(self, core: Process) -> bool:
         """Whether it does nothing more until a neighbour sends it a word."""

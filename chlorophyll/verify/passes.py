@@ -9,28 +9,31 @@ from chlorophyll.source import CompileError
 from chlorophyll.verify.trials import difference
 from simulator.errors import Fault
 from simulator.image import Image
+from simulator.tile.description import Tile
 
 
 class PassCheck:
-    def __init__(self, program: Program, words: Sequence[int]) -> None:
+    def __init__(self, program: Program, words: Sequence[int], tiles: Sequence[Tile] = ()) -> None:
         """A run-time error of the program as written is raised as it is, since no pass is to blame."""
         if op := next((op for op in program.walk() if op.kind in PIN_KINDS), None):
             raise CompileError("--verify-passes cannot run a program that uses pins or delays", op.span)
-        self.words, self.meant = words, interpret(program, words)
+        self.words, self.tiles, self.meant = words, tiles, interpret(program, words, tiles=tiles)
         self.forms = 0  # that have been found right
 
     def watch(self, stage: str, heading: str, program: Program) -> None:
         """A Watcher for the driver. A single core cannot be run alone."""
         if stage not in ("front", "cores"):
-            self._compare(f"the pass `{stage}` ({heading})", lambda: interpret(program, self.words))
+            culprit = f"the pass `{stage}` ({heading})"
+            self._compare(culprit, lambda: interpret(program, self.words, tiles=self.tiles))
 
     def finish(self, mapping: Mapping, image: Image) -> None:
-        """Runs the network of cores if all of them have IR, and then the image."""
+        """Runs the network of cores if all of them have IR and none uses a tile, and then the image."""
         from simulator.run import simulate  # loads Numba
 
         programs = {node: Program(core.body) for node, core in mapping.cores.items() if core.body}
         culprit = "mapping or code generation"
-        if len(programs) == len(mapping.cores):
+        uses_tile = mapping.program and any(op.uses_tile for op in mapping.program.walk())
+        if len(programs) == len(mapping.cores) and not uses_tile:
             ports = ((node, *link) for node in programs for link in image.chip.neighbours(node).items())
             links = {(node, port): (other, port) for node, port, other in ports}
             input, output = ((end.node, end.port) if end else None for end in (image.input, image.output))

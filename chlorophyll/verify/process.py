@@ -38,6 +38,7 @@ class Process:
         self.node, self.body, self.reference = node, body, reference
         self.place = Place(body)
         self.words: dict[Value, Word] = {}
+        self.received: dict[Op, list[Word]] = {}  # all that each op has brought
         self.moves = 0  # how many transfers and control ops it has been through
 
     def of(self, operands: Sequence[Operand]) -> list[Word]:
@@ -52,6 +53,7 @@ class Process:
     def move_on(self, *results: Word) -> None:
         """Completes the transfer at hand."""
         assert self.place.op
+        self.received.setdefault(self.place.op, []).extend(results)
         self.bind(self.place.op.results, results)
         self.place, self.moves = self.place.next(), self.moves + 1
 

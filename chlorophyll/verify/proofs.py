@@ -8,6 +8,7 @@ from functools import partial
 from chlorophyll.ir import Array, Block, Kind, Program
 from chlorophyll.mapping.result import Core, FarMemory, Mapping
 from chlorophyll.verify.banks import Banks
+from chlorophyll.verify.bounds import Bounds, check_promises
 from chlorophyll.verify.causes import check_causes
 from chlorophyll.verify.core import CoreCheck, Surroundings
 from chlorophyll.verify.exchange import Exchange
@@ -24,7 +25,7 @@ from chlorophyll.verify.space import Space
 from chlorophyll.verify.state import State
 from chlorophyll.verify.terms import Terms
 from simulator.image import Image
-from simulator.isa import MASK, RAM_WORDS, port_names
+from simulator.isa import MASK, PORTS, RAM_WORDS, port_names
 
 # A step is about a word of code or an op, and takes a few microseconds.
 CORE_STEPS, MESSAGE_STEPS, EXECUTOR_STEPS = 200_000, 500_000, 600_000
@@ -44,6 +45,8 @@ def prove(mapping: Mapping, image: Image) -> list[Claim]:
     for node, loaded in image.nodes.items():
         if len(loaded.ram) > RAM_WORDS:
             raise Broken(f"node {node:03}: its {len(loaded.ram)} words do not fit in RAM")
+    if image.chip.serial in mapping.cores:
+        raise Broken(f"node {image.chip.serial:03}: it is needed for the serial line")
     if not mapping.program:
         return []
     if mapping.style == "streamed":
@@ -94,21 +97,33 @@ def _bases(flat: Flat, hints: Iterable[tuple[Array, int]]) -> dict[Array, int]:
 def _prove_words(flat: Flat, solver: Solver, node: int, image: Image, state: State) -> None:
     ends = {Kind.IN: image.input, Kind.OUT: image.output}
     streams = {kind: stream.port for kind, stream in ends.items() if stream and stream.node == node}
-    surroundings = Surroundings(streams, image.nodes[node].rest)
-    with suppress(Unproved):
-        CoreCheck(flat, surroundings, solver, thorough=False).prove(state)
-        return
-    CoreCheck(flat, surroundings, solver, thorough=True).prove(state)
+    chip = image.chip
+    busy = [port for port, other in chip.neighbours(node).items() if other == chip.serial]
+    busy += [port for port in PORTS if chip.tile_port(node, port) or port == streams.get(Kind.IN)]
+    surroundings = Surroundings(streams, image.nodes[node].rest, busy)
+    for thorough in False, True:
+        with suppress(Unproved):
+            CoreCheck(flat, surroundings, solver, thorough).prove(state)
+            return
+    CoreCheck(flat, surroundings, solver, thorough=True, bounds=Bounds(flat.program)).prove(state)
 
 
-def _prove_messages(program: Program, mapping: Mapping, image: Image) -> None:
+def follow_messages(program: Program, mapping: Mapping, image: Image) -> Exchange:
+    """Raises Unproved unless the cores' IR, taken together, is the program."""
     terms, budget = Terms(), Budget(MESSAGE_STEPS)
     bodies = {node: core.body for node, core in mapping.cores.items() if core.body}
     exchange = Exchange(bodies, Reference(program, terms), image.chip, budget)
     check_causes(MessageCheck(exchange, image).prove(program.main), budget)
-    banks = Banks(image, {node: it for node, it in image.nodes.items() if node not in bodies}, terms, budget)
+    check_promises(program, exchange)
+    return exchange
+
+
+def _prove_messages(program: Program, mapping: Mapping, image: Image) -> None:
+    exchange = follow_messages(program, mapping, image)
+    nodes = {node: it for node, it in image.nodes.items() if node not in exchange.cores}
+    banks = Banks(image, nodes, exchange.reference.terms, exchange.budget)
     banks.start()
-    _prove_storage(banks, exchange.routines.values(), budget)
+    _prove_storage(banks, exchange.routines.values(), exchange.budget)
 
 
 def _prove_storage(banks: Banks, routines: Iterable[tuple[int, Array, Routine]], budget: Budget) -> None:

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from chlorophyll.ir import PIN_KINDS, WORD, Kind, Program
+from chlorophyll.ir import PIN_KINDS, WORD, Program
 from chlorophyll.ir.interpreter import interpret
 from chlorophyll.source import CompileError
 from simulator.image import Image
@@ -40,7 +40,7 @@ def try_image(program: Program, mapped: Program, image: Image) -> int:
 
 def make_trials(program: Program) -> Iterator[Trial]:
     """Inputs on which the program makes no run-time error."""
-    reads = any(op.kind is Kind.IN for op in program.walk())
+    reads = any(op.reads_input for op in program.walk())
     for words in _inputs(program, random.Random(0)) if reads else [[]]:
         rest = iter(words)
         try:
@@ -79,7 +79,7 @@ def _run(mapped: Program, image: Image, trial: Trial, seed: int) -> bool:
     except RunFault as error:
         output, fault = error.result.output, error.message
         if error.result.opcodes > CHIP_STEPS and output == trial.output[: len(output)]:
-            if not _spins(mapped, trial, error.result):
+            if not _spins(mapped, image, trial, error.result):
                 return False
             fault = "a core never stops"
     if fault or output != trial.output:
@@ -87,11 +87,12 @@ def _run(mapped: Program, image: Image, trial: Trial, seed: int) -> bool:
     return bool(output)
 
 
-def _spins(mapped: Program, trial: Trial, result: Result) -> bool:
+def _spins(mapped: Program, image: Image, trial: Trial, result: Result) -> bool:
     """Whether some core has run far longer than all the work of the program could explain."""
     busiest = max(core.opcodes for core in result.nodes.values())
+    steps = busiest // OPCODES_A_STEP - sum(1 for _ in mapped.walk())
     try:
-        interpret(mapped, trial.words, busiest // OPCODES_A_STEP - sum(1 for _ in mapped.walk()))
+        interpret(mapped, trial.words, steps, image.chip.tiles)
     except CompileError:
         return False
     return busiest > OPCODES_A_STEP * sum(1 for _ in mapped.walk())

@@ -1,7 +1,8 @@
 """Where the executor and its two chains lie on the grid.
 
 A ring passes through every node, or all but one if both sides of the grid are odd. The chains leave
-the executor along it in opposite directions, so they share the grid in any proportion.
+the executor along it in opposite directions, so they share the grid in any proportion. It goes round a
+serial node at the price of one more.
 """
 
 from dataclasses import dataclass
@@ -21,7 +22,7 @@ class Paths:
 def find_paths(chip: Chip, data_banks: int) -> Paths | None:
     """The paths that leave most nodes for code, if any leave one."""
     ends, order = stream_ends(chip), _ring(chip)
-    is_ring = min(chip.rows, chip.columns) > 1
+    is_ring = len(order) > 2 and _touch(chip, order[0], order[-1])
     best = None
     for nodes in order, order[::-1]:
         for at in (at for at, node in enumerate(nodes) if node in ends):
@@ -43,10 +44,24 @@ def usable_nodes(chip: Chip) -> int:
 def _ring(chip: Chip) -> list[int]:
     """A single row or column gives a line instead."""
     if min(chip.rows, chip.columns) == 1:
-        return chip.nodes
-    if chip.rows % 2 and not chip.columns % 2:
-        return [row * 100 + column for column, row in _serpent(chip.columns, chip.rows)]
-    return [row * 100 + column for row, column in _serpent(chip.rows, chip.columns)]
+        at = chip.nodes.index(chip.serial) if chip.serial is not None else len(chip.nodes)
+        return max(chip.nodes[:at], chip.nodes[at + 1 :], key=len)
+    by_rows = [row * 100 + column for row, column in _serpent(chip.rows, chip.columns)]
+    by_columns = [row * 100 + column for column, row in _serpent(chip.columns, chip.rows)]
+    rings = [by_columns, by_rows] if chip.rows % 2 and not chip.columns % 2 else [by_rows, by_columns]
+    if chip.serial not in rings[0]:
+        return rings[0]
+    lines = [_cut_at(ring, chip.serial) for ring in rings]
+    shorter = (nodes for line in lines for nodes in (line, line[1:], line[:-1]))
+    return next((nodes for nodes in shorter if _touch(chip, nodes[0], nodes[-1])), lines[0])
+
+
+def _cut_at(ring: list[int], node: int | None) -> list[int]:
+    return ring[ring.index(node) + 1 :] + ring[: ring.index(node)] if node in ring else ring
+
+
+def _touch(chip: Chip, one: int, other: int) -> bool:
+    return other in chip.neighbours(one).values()
 
 
 def _serpent(rows: int, columns: int) -> list[tuple[int, int]]:

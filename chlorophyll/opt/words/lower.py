@@ -132,7 +132,7 @@ class _Lowering:
     def unchanged(self, op: Op) -> None:
         """An op that is already about words."""
         args = operands([self.values.word(x, op) for x in op.args])
-        words = self.words.emit(op.kind, args, [WORD] * len(op.results), port=op.port)
+        words = self.words.emit(op.kind, args, [WORD] * len(op.results), port=op.port, promise=op.promise)
         for result, word in zip(op.results, words, strict=True):
             bits = result.type.bits if result.type.bits <= BITS else self.demand.held(result)
             self.values.define(result, (Word(word),), bits, self.values.limbs(result))
