@@ -74,11 +74,7 @@ def explain_port(state: Tiles, number: int, port: int) -> str:
         if received := int(tile["received"]):
             length = command_length(int(state.jobs[tile["receiving"]]["words"][0]))
             return f"has {received} of a command's {length} words"
-        return (
-            f"is held up by a full queue of {tile['queue']} commands"
-            if _is_full(state, tile)
-            else "takes commands"
-        )
+        return "is held up by a full queue" if _is_full(state, tile) else "takes commands"
     if tile["first"][port] == NONE:
         return "has no open transfer"
     job = state.jobs[tile["first"][port]]
