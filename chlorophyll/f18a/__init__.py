@@ -11,7 +11,8 @@
     depth.py        the proof that no stack overflows
     polish.py       the superoptimizer
       description, syntax, rules.txt    the F18A as it sees it
-      live_cells, known_cells           the context of a block
+      pieces                            the code cut into blocks, each in its context
+      live_cells, known_cells, known_ranges    that context
     pack.py         flat code -> words
 
 core.py runs these in order.

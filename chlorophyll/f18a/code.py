@@ -1,6 +1,6 @@
 """One core's code as a flat list, before it is packed into words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from chlorophyll.source import NOWHERE, Span
 from simulator.isa import Opcode
@@ -37,6 +37,7 @@ class Instruction:
     operand: int | Address | Label | None = None  # the literal of `@p`, or the target of a branch
     cell: Label | None = None  # names the inline word of `@p` or `!p` where that word is a variable
     span: Span = NOWHERE
+    source: int | None = field(default=None, compare=False)  # of a read: its op's place in the IR's `walk`
 
 
 Code = list[Instruction | Label]  # a `unext` has as its operand the label that starts its word

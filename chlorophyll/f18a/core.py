@@ -1,7 +1,7 @@
 """One core's program -> the words and presets that the boot stream loads."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
 
@@ -41,16 +41,17 @@ class CoreCode:
     data: frozenset[int]  # the addresses of arrays, literals and variables
     spans: tuple[Span, ...]  # one for each word
     bases: tuple[tuple[Array, int], ...] = ()  # where each array with a run-time index starts
+    plan: Schedule | None = field(default=None, compare=False, repr=False)  # what it was packed from
 
 
 @dataclass(frozen=True)
-class _Version:
+class Version:
     """One way to compile the core."""
 
     plan: Schedule
 
-    def with_code(self, code: Code) -> "_Version":
-        return _Version(replace(self.plan, code=code))
+    def with_code(self, code: Code) -> "Version":
+        return Version(replace(self.plan, code=code))
 
     @cached_property
     def packed(self) -> Packed:
@@ -83,7 +84,7 @@ def compile_core(
     """
     enough = RAM_WORDS if goal == "time" else 0
 
-    def badness(version: _Version) -> tuple[int, float, int]:
+    def badness(version: Version) -> tuple[int, float, int]:
         return max(version.size, enough), version.time, version.size
 
     best = min(_versions(body, halt_port, enough, thorough=final and polish is not None), key=badness)
@@ -97,32 +98,45 @@ def compile_core(
         best = min(best, best.with_code(polished), key=badness)
     if polish and final and best.size > RAM_WORDS:
         rescued = compile_core(body, halt_port, goal, polish, final=False)
-        return min(_load(best), rescued, key=lambda core: len(core.ram))
-    return _load(best)
+        return min(load(best), rescued, key=lambda core: len(core.ram))
+    return load(best)
 
 
-def _versions(body: Block, halt_port: str, enough: int, thorough: bool) -> Iterator[_Version]:
+def other_versions(
+    body: Block, halt_port: str, goal: str, polish: Polish, effort: Effort
+) -> Iterator[Version]:
+    """For a judge who knows more than one core's estimate: with and without each step that may not pay."""
+    enough = RAM_WORDS if goal == "time" else 0
+    plain = _outlined(Version(schedule(body, halt_port, effort)), enough)
+    early = plain.with_code(load_early(plain.plan.code))
+    for version in (plain, early) if enough and early.plan.code != plain.plan.code else (plain,):
+        if version.size <= RESCUE_WORDS and version.is_sound():
+            yield version
+            yield version.with_code(polish(version.plan.code, version.plan.presets, version.size > enough))
+
+
+def _versions(body: Block, halt_port: str, enough: int, thorough: bool) -> Iterator[Version]:
     """From the fastest code to what is likely the smallest, until some takes only `enough` words."""
     sizes = []
     for speed in (FAST, SMALL) if enough and sum(1 for _ in body.walk()) <= HOPELESS_OPS else (SMALL,):
         for effort in (THOROUGH, QUICK) if thorough else (QUICK,):
-            plain = _Version(schedule(body, halt_port, replace(effort, speed=speed)))
+            plain = Version(schedule(body, halt_port, replace(effort, speed=speed)))
             yield (version := _outlined(plain, enough))
             if plain.size <= enough:
                 return
             sizes.append(version.size)
     if RAM_WORDS < min(sizes) <= NEAR_MISS_WORDS and not thorough:
-        yield _outlined(_Version(schedule(body, halt_port, replace(THOROUGH, speed=SMALL))), enough)
+        yield _outlined(Version(schedule(body, halt_port, replace(THOROUGH, speed=SMALL))), enough)
 
 
-def _outlined(version: _Version, enough: int) -> _Version:
+def _outlined(version: Version, enough: int) -> Version:
     plan = version.plan
     if not enough < version.size <= HOPELESS_WORDS:
         return version
     return version.with_code(outline(plan.code, plan.presets.entry, len(plan.data), enough))
 
 
-def _load(version: _Version) -> CoreCode:
+def load(version: Version) -> CoreCode:
     plan, words, addresses = version.plan, version.packed.words, version.packed.addresses
     ram, spans = [word for word, _ in plan.data], [span for _, span in plan.data]
     data = set(range(len(ram)))
@@ -142,4 +156,5 @@ def _load(version: _Version) -> CoreCode:
         data=frozenset(data),
         spans=tuple(spans),
         bases=plan.bases,
+        plan=plan,
     )

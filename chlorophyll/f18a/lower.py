@@ -21,14 +21,21 @@ def lower(block: Block, memory: Memory, fresh: Iterator[int], may_branch: bool) 
     uses = Counter(
         arg for op in block.walk() for arg in chain(op.args, *(inner.yields for inner in op.blocks))
     )
-    return _Lowering(memory, fresh, may_branch, uses).block(block, 1.0)
+    numbers = {op: number for number, op in enumerate(block.walk())}
+    return _Lowering(memory, fresh, may_branch, uses, numbers).block(block, 1.0)
 
 
 class _Lowering:
     def __init__(
-        self, memory: Memory, fresh: Iterator[int], may_branch: bool, uses: Mapping[Operand, int]
+        self,
+        memory: Memory,
+        fresh: Iterator[int],
+        may_branch: bool,
+        uses: Mapping[Operand, int],
+        numbers: Mapping[Op, int],
     ) -> None:
         self.memory, self.fresh, self.may_branch, self.uses = memory, fresh, may_branch, uses
+        self.numbers = numbers
         self.values: dict[Value, int] = {}
         self.made_by: dict[int, Step] = {}
         self.body = Body()
@@ -56,6 +63,7 @@ class _Lowering:
 
     def emit(self, do: Do, args: tuple[int, ...], results: tuple[int, ...] = ()) -> Step:
         step = Step(do, args, results, span=self.op.span, runs=self.body.runs)
+        step.source = self.numbers[self.op] if do is Do.READ else None
         self.body.steps.append(step)
         return step
 

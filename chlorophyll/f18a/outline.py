@@ -6,6 +6,7 @@ the depth checker whether its calls fit on the return stack.
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -139,11 +140,16 @@ def _apart(starts: list[int], length: int) -> list[int]:
 
 def _call(code: Code, starts: list[int], length: int) -> Code:
     name, shorter = Label("shared"), list(code)
-    body = code[starts[0] : starts[0] + length]
+    body = _shared(code[starts[0] : starts[0] + length])
     for start in reversed(starts):
         span = next(item.span for item in code[start:] if isinstance(item, Instruction))
         shorter[start : start + length] = [Instruction(Opcode.CALL, name, span=span)]
     return [*shorter, name, *body, Instruction(Opcode.RETURN, span=span)]
+
+
+def _shared(code: Code) -> Code:
+    """A read that serves several places stands for no one op."""
+    return [item if isinstance(item, Label) else replace(item, source=None) for item in code]
 
 
 def _tails(code: Code) -> Iterator[_Candidate]:
@@ -177,6 +183,7 @@ def _merge(code: Code, cut: int, kept: int, length: int) -> Code:
     name, merged = Label("tail"), list(code)
     last = code[cut]
     assert isinstance(last, Instruction)
+    merged[kept - length : kept] = _shared(code[kept - length : kept])
     merged[cut - length : cut + 1] = [Instruction(Opcode.JUMP, name, span=last.span)]
     merged.insert(kept - length - (length if cut < kept else 0), name)
     return merged

@@ -83,11 +83,13 @@ def instructions(last: Piece | None, variables: Mapping[int, int]) -> Code:
                 code.append(Instruction(Opcode.FETCH_P, operand, span=step.span))
             elif step.inline and Opcode(move).advances_p:
                 address = step.args[0]
-                code.append(Instruction(Opcode(move), variables[address], cells[address], step.span))
-            else:
                 code.append(
-                    Instruction(Opcode(move), label if move <= Opcode.MINUS_IF else None, span=step.span)
+                    Instruction(Opcode(move), variables[address], cells[address], step.span, step.source)
                 )
+            else:
+                target = label if move <= Opcode.MINUS_IF else None
+                source = step.source if Opcode.FETCH_P < move < Opcode.STORE_P else None
+                code.append(Instruction(Opcode(move), target, span=step.span, source=source))
     return code
 
 

@@ -74,6 +74,7 @@ class Step:
     test: Test = Test.NONZERO
     memory: object = None  # reads and writes of the same memory keep their order
     inline: bool = False  # the variable that it reads or writes is the word that follows it in the code
+    source: int | None = None  # of a READ, as in `Instruction`
     after: frozenset[int] = frozenset()  # the values that are live once it has run
 
 

@@ -32,7 +32,7 @@ def _noted(block: Block) -> Block:
     for index, op in enumerate(ops):
         if op.blocks:
             ops[index] = replace(op, blocks=tuple(map(_noted, op.blocks)))
-        elif op.kind is Kind.IN and op.results[0].type == WORD:
+        elif op.reads_input and op.results[0].type == WORD:
             low, high, _ = _facts_from(block.ops, index + 1)[op.results[0]]
             if (low, high) != (WORD.low, WORD.high):
                 ops[index] = replace(op, promise=(low, high))

@@ -3,6 +3,7 @@
     machine.py, isa.py     how an ISA is described
     task.py, command.py    `chlorc superopt`
     optimizer.py           many fragments at once, for the compiler: rules.py, then cache.py, then the team
+    generalise.py          rewrites -> rules; rules_file.py keeps a user's own
     team.py                which search tries what next; workers.py says where
     attempt.py, bench.py   one search's turn on one window, and what it works with
     lens/, edits/, stochastic.py, symbolic.py    the searches

@@ -1,37 +1,47 @@
 """`chlorc superopt`: the cheapest code for one task that can be found in a given time."""
 
 import argparse
+import hashlib
 import json
-import sys
 import time
 import tomllib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+from chlorophyll.f18a.description import OPERATIONS
 from chlorophyll.superopt.attempt import SEARCHES, Attempt, run_attempt
+from chlorophyll.superopt.generalise import Generaliser
 from chlorophyll.superopt.isa import Reading
-from chlorophyll.superopt.machine import Fragment, Machine
+from chlorophyll.superopt.machine import Fragment, Liveness, Machine, Rewrite
 from chlorophyll.superopt.options import add_resource_options, positive, resources_of
-from chlorophyll.superopt.progress import Progress
 from chlorophyll.superopt.prover import start_z3
+from chlorophyll.superopt.rules import RuleBook
+from chlorophyll.superopt.rules_file import RulesFile
 from chlorophyll.superopt.task import BUILT_IN, read_task
 from chlorophyll.superopt.team import Limits, Team
 from chlorophyll.superopt.workers import MIB, open_workers, table_bytes
-from simulator.command import print_text, run_command
+from simulator.command import Parser, print_text, run_command
 from simulator.errors import Fault, read_text
+from simulator.terminal import Progress, print_message
 
 SETTINGS = ("isa", "code", "inputs", "outputs", "max_input")  # of a task, which options can also give
 WARM_UP_WORK = 3_000_000
+EXAMPLES = """\
+  chlorc superopt --code 'push 65536 pop - 1 + +'
+  chlorc superopt task.toml --seconds 600 --jobs 4 --rules mine.txt"""
 
 
 def main(arguments: list[str]) -> int:
     options = _parser().parse_args(arguments)
-    return run_command(lambda: _search(options))
+    return run_command(lambda: _search(options), as_json=options.json)
 
 
 def _parser() -> argparse.ArgumentParser:
     description = "Searches for cheaper straight-line code, and proves each answer right."
-    parser = argparse.ArgumentParser(prog="chlorc superopt", description=description)
+    parser = Parser("chlorc superopt", description, EXAMPLES, "print a JSON line for each improvement")
     what, add = parser.add_mutually_exclusive_group(required=True).add_argument, parser.add_argument
     what("task", nargs="?", metavar="TASK.toml", help="a task file; the options below override it")
     what("--code", help="the code itself, such as 'dup 1 - 1 + + and'")
@@ -42,7 +52,6 @@ def _parser() -> argparse.ArgumentParser:
     add("--cost", help="f18a: slots (default), time or words; rv32im: instructions (default) or cycles")
     add("--seconds", metavar="S", type=positive(float), default=20.0, help="(default: 20)")
     add("--search", action="append", choices=SEARCHES, help="use only this one; may be repeated")
-    add("--json", action="store_true", help="print a JSON line for each improvement")
     add_resource_options(parser)
     return parser
 
@@ -61,26 +70,55 @@ def _read(options: argparse.Namespace) -> Reading:
 def _search(options: argparse.Namespace) -> None:
     task, memory = _read(options), table_bytes(resources_of(options))
     searches = tuple(name for name in SEARCHES if name in (options.search or SEARCHES))
-    with open_workers(resources_of(options)) as workers:
+    file = _open_rules(options.rules, task.machine) if options.rules else None
+    known = RuleBook(file.read() if file else ()).rewrites(
+        task.machine, Liveness(task.machine), task.fragment
+    )
+    with open_workers(resources_of(options)) as workers, Progress("starting") as progress:
         list(workers.in_order(partial(warm_up, task.machine), [task.fragment] * workers.count))
         started = time.time()
         limits = Limits(memory, deadline=started + options.seconds, searches=searches)
-        team, progress = Team(task.machine, task.fragment, limits, workers), Progress()
+        team = Team(task.machine, task.fragment, limits, workers)
         first_cost, best = team.cost, task.fragment.code
         try:
-            for search in team.run():
+            for search in _gains(team, known):
                 seconds = time.time() - started
                 if search:
                     best = team.fragment.code
+                    if file and search != "rules":
+                        _keep(file, task, team.rewrites)
+                    progress.clear()
                     _announce(options.json, task.show(best), seconds, team.cost, search)
-                progress(f"{seconds:.0f} s of {options.seconds:g}: round {team.round + 1}, cost {team.cost}")
+                progress(f"searching for {options.seconds:g} s: round {team.round + 1}, cost {team.cost}")
         finally:
+            progress.clear()
             verdict = "proved shortest" if team.is_cheapest else "the best found, not proved shortest"
             summary = f"cost {first_cost} -> {task.machine.cost(best, task.fragment.ending)}: {verdict}"
             if options.json:
-                print(summary, file=sys.stderr)
+                print_message(summary)
             else:
                 print_text(f"{summary}\n{task.show(best)}\n")
+
+
+def _open_rules(path: Path, machine: Machine) -> RulesFile:
+    """Makes the file now, so that no search is spent on finds that cannot be kept."""
+    digest = hashlib.sha256(repr(machine.operations).encode()).hexdigest()
+    file = RulesFile(path, machine, "" if machine.operations == OPERATIONS else digest[:8])
+    file.add()
+    return file
+
+
+def _gains(team: Team, known: list[Rewrite]) -> Iterator[str | None]:
+    if known:
+        team.apply(known)
+        yield "rules"
+    yield from team.run()
+
+
+def _keep(file: RulesFile, task: Reading, rewrites: list[Rewrite]) -> None:
+    """Ctrl-C waits for this, or it could lose a find that is being made general."""
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(file.add, Generaliser(task.machine).for_search(task.fragment, rewrites)).result()
 
 
 def warm_up(machine: Machine, fragment: Fragment) -> None:

@@ -76,7 +76,10 @@ def fit(word: Word, field: int, sign: int, mask: int) -> Word:
 
 
 class Fact(NamedTuple):
-    """At the start, a cell holds a word from `low` up to `high`, wrapping around if `high` is less."""
+    """At the start, a cell holds a word from `low` up to `high`, wrapping around if `high` is less.
+
+    A negative `cell` is the operand of a read, and stands for the word that the read brings.
+    """
 
     cell: int
     low: int

@@ -5,7 +5,7 @@ Z3 and Numba are loaded on first use, so a build that finds every answer in the 
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -37,22 +37,24 @@ class Question(NamedTuple):
         )
 
 
-def answer(question: Question) -> list[Rewrite]:
-    """Proved rewrites, to apply one after another."""
+def answer(so_far: dict[Question, list[Rewrite]], question: Question) -> list[Rewrite]:
+    """Proved rewrites, to apply one after another. A long search keeps them in `so_far` until it ends."""
     machine, fragment, work = question
     if work == QUICK:
         attempt = Attempt("edits", fragment, 0, len(fragment.code), QUICK_WORK, QUICK_CREDIT)
         return run_attempt(machine, None, attempt).rewrites
-    team, useful = Team(machine, fragment, Limits(LEAST_TABLES_MIB * MIB, work), Workers()), 0
+    team = Team(machine, fragment, Limits(LEAST_TABLES_MIB * MIB, work), Workers())
     for search in team.run():
-        useful = len(team.rewrites) if search else useful
-    return team.rewrites[:useful]
+        if search:
+            so_far[question] = team.rewrites[:]
+    return so_far.pop(question, [])
 
 
 class Optimizer:
     def __init__(self, cache_folder: Path) -> None:
         self._cache = Cache(cache_folder)
         self.answers: dict[Question, list[Rewrite]] = {}
+        self.unfinished: dict[Question, list[Rewrite]] = {}  # of a search in this process that was cut short
         self._liveness, self._prover = cache(Liveness), cache(_new_prover)
         self.searched = 0  # questions that no cache could answer
         self.proved = 0
@@ -72,7 +74,7 @@ class Optimizer:
         longest_first = sorted(new.values(), key=lambda question: -question.work)
         try:
             for count, (question, rewrites) in enumerate(
-                (workers or Workers()).as_done(answer, longest_first), 1
+                (workers or Workers()).as_done(partial(answer, self.unfinished), longest_first), 1
             ):
                 unsaved[question.key] = rewrites
                 self._remember(question, rewrites)

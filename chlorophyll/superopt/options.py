@@ -1,7 +1,8 @@
-"""The command-line options that say where searches run. Importing this is quick."""
+"""The command-line options that say where searches run and keep their finds. Importing this is quick."""
 
 import argparse
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 DEFAULT_MEMORY_MIB = 2048
@@ -11,6 +12,7 @@ class Resources(NamedTuple):
     jobs: int = 1
     scheduler: str | None = None  # the address of a Dask cluster's
     memory_mib: int = DEFAULT_MEMORY_MIB
+    rules: Path | None = None  # the user's own file of them
 
 
 def positive(kind: Callable[[str], float]) -> Callable[[str], float]:
@@ -22,7 +24,7 @@ def positive(kind: Callable[[str], float]) -> Callable[[str], float]:
     return positive_number
 
 
-def add_resource_options(parser: argparse.ArgumentParser) -> None:
+def add_worker_options(parser: argparse.ArgumentParser) -> None:
     where = parser.add_mutually_exclusive_group().add_argument
     where(
         "--jobs", metavar="N", type=positive(int), default=1, help="processes for a long search (default: 1)"
@@ -37,5 +39,15 @@ def add_resource_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_resource_options(parser: argparse.ArgumentParser) -> None:
+    add_worker_options(parser)
+    parser.add_argument(
+        "--rules",
+        metavar="FILE",
+        type=Path,
+        help="apply these rewrite rules too; what a timed or interrupted search finds is added to them",
+    )
+
+
 def resources_of(options: argparse.Namespace) -> Resources:
-    return Resources(options.jobs, options.scheduler, options.memory)
+    return Resources(options.jobs, options.scheduler, options.memory, options.rules)

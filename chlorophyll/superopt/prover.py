@@ -67,7 +67,8 @@ class Prover:
         return self._solve(z3.And(z3.Or(differences), *map(self._holds, facts)))
 
     def _holds(self, fact: Fact) -> z3.BoolRef:
-        return z3.ULE(self._cells[fact.cell] - fact.low, fact.high - fact.low & self._machine.mask)
+        word = self._value_of(fact.cell) if fact.cell < 0 else self._cells[fact.cell]
+        return z3.ULE(word - fact.low, fact.high - fact.low & self._machine.mask)
 
     def _unknown_literals(self, code: Steps) -> set[Step]:
         return {

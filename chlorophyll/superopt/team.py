@@ -74,7 +74,11 @@ class Team:
         self._tried[key] = attempt.work if outcome.coverage is Coverage.PARTIAL else float("inf")
         is_whole = attempt.end - attempt.start == len(self.fragment.code)
         self._is_complete = is_whole and outcome.coverage is Coverage.COMPLETE
-        for rewrite in outcome.rewrites:
+        self.apply(outcome.rewrites)
+
+    def apply(self, rewrites: list[Rewrite]) -> None:
+        """They must have been proved."""
+        for rewrite in rewrites:
             self.fragment = self.fragment._replace(code=rewrite.apply(self.fragment.code))
             self.rewrites.append(rewrite)
 

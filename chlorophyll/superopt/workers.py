@@ -68,7 +68,7 @@ def _submitted(
 
 def table_bytes(resources: Resources) -> int:
     """What each search may fill, if all the processes together are to stay within the memory allowed."""
-    jobs, _, memory_mib = resources
+    jobs, memory_mib = resources.jobs, resources.memory_mib
     overhead = PROCESS_MIB * (jobs + (jobs > 1))
     if memory_mib < (least := overhead + jobs * LEAST_TABLES_MIB):
         raise Fault(f"--memory {memory_mib} is too little: --jobs {jobs} needs at least {least}")
