@@ -44,6 +44,7 @@ Transfer = tuple[Stop, str, Word]
 class Surroundings:
     streams: Mapping[Kind, str]  # the ports of IN and OUT, if this core has them
     rest: Collection[int] | None
+    busy: Collection[str] = ()  # ports from which a core that halted there might be sent a word
 
 
 @dataclass
@@ -202,7 +203,7 @@ class CoreCheck:
     def _halt(self, state: State, is_due: bool) -> None:
         machine, rest = state.machine, self.surroundings.rest
         ports = port_names(machine.address)
-        if not is_due or not ports or self.surroundings.streams.get(Kind.IN) in ports or state.traffic:
+        if not is_due or not ports or set(ports) & set(self.surroundings.busy) or state.traffic:
             raise Unproved(f"the word at {machine.origin:#x} leaves the core's own code")
         if rest is not None and machine.p not in rest:
             raise Unproved(f"it halts at {machine.p:#x}, which is not its place of rest")
