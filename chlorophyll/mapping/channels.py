@@ -4,10 +4,11 @@ Each channel keeps the program's order, and the tile makes a word wait for its c
 So cores need no messages to order one channel against another, and commands run ahead of the input.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from chlorophyll.ir import Block, Kind, Op, Operand
+from chlorophyll.mapping.graph import Task
 from simulator.chip import Chip
 from simulator.tile.commands import COMMAND_PORT
 from simulator.tile.description import channel
@@ -25,6 +26,21 @@ def channels_of(chip: Chip) -> dict[str, Channel]:
         for number, tile in enumerate(chip.tiles)
         for index, (node, port) in enumerate(tile.ports)
     }
+
+
+def awaited_transfers(tasks: Iterable[Task], channels: Mapping[str, Channel]) -> dict[Task, list[Task]]:
+    """For the forecast: data follows the latest command, and a read the latest write on every channel."""
+    awaited = {}
+    unseen: dict[str, dict[str, Task]] = {name: {} for name in channels}  # by waiting channel, then writer
+    for task in (task for task in tasks if task.op.uses_tile):
+        name, commands = task.op.port, channels[task.op.port].commands
+        writes, unseen[name] = unseen[name], {}
+        if name != commands:
+            awaited[task] = [it for it in writes.values() if task.outputs or it.op.port == commands]
+        for other, it in channels.items() if task.op.kind is Kind.OUT else ():
+            if it.commands == commands:
+                unseen[other][name] = task
+    return awaited
 
 
 def runaway_commands(main: Block, channels: Mapping[str, Channel]) -> set[Op]:

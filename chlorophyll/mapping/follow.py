@@ -10,6 +10,7 @@ from chlorophyll.mapping.costs import (
     SWITCH_WORDS,
 )
 from chlorophyll.mapping.script import (
+    AFTER,
     CLOSE,
     DEFINE,
     INPUT,
@@ -55,6 +56,8 @@ def follow(script: Script, core_of: Integers, sheet: Sheet) -> bool:
             hold(sheet, here, step.net, NONE, index)
         elif step.kind == CLOSE:
             add_event(sheet, ~step.net, NONE, 0.0, 0.0, 0.0, True)
+        elif step.kind == AFTER:
+            add_event(sheet, core_of[step.net], here, 0.0, 0.0, 0.0, False)
         else:
             _steer(script, sheet, index)
     sheet.first_event[-1] = sheet.totals[0].events

@@ -89,7 +89,7 @@ def _ways(run: list[Op]) -> dict[Op, list[Funnel]]:
             funnel = Funnel()
             for op in stretch:
                 ways[op].append(funnel)
-        if len(stretches) <= 2 * MOST_FUNNELS:
+        if len(stretches) <= MOST_FUNNELS + 2:
             return ways
         stretches = _cut(stretches, [1] * len(stretches), MOST_FUNNELS)
 

@@ -142,3 +142,4 @@ class Graph:
     units: list[Unit]
     nets: dict[Value, Net]
     controls: list[Control]  # inner ones first; without EXITs
+    awaited: dict[Task, list[Task]]  # what a tile may make each of its transfers wait for

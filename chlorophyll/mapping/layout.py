@@ -15,6 +15,7 @@ from chlorophyll.mapping.result import Core, DoesNotFit, Mapping, quiet_port, st
 from chlorophyll.mapping.route import Prices, route
 from chlorophyll.mapping.script import Script
 from chlorophyll.mapping.styles import Style
+from chlorophyll.mapping.tidy import hastened
 from simulator.chip import Chip
 from simulator.isa import RAM_WORDS
 
@@ -138,12 +139,18 @@ class Layout:
         budget.seconds -= self.rearrange(self.style.mending, MENDING)
         plan.judge(self.style.aims)
 
+    @property
+    def needs_fast_wires(self) -> bool:
+        """Elsewhere some work is slower than a plain wire."""
+        bulk = any(unit.is_funnel for unit in self.graph.units) or bool(self.graph.awaited)
+        return bulk and self.style.aims.core < self.style.aims.time + self.style.aims.energy
+
     def mapping(self, assembler: Assembler) -> Mapping:
         placement, cores = self.routing.placement, {}
         # Cores outside an endless loop that is entered halfway are left waiting, wherever they are.
         may_hang = any(it.op.is_endless and it.region.control for it in self.graph.controls)
         for node, body in project(self.graph, self.routing, self.chip).items():
-            load = self.routing.loads[node]
+            load, body = self.routing.loads[node], hastened(body) if self.needs_fast_wires else body
             role = "pins" if load.site.timed else "work" if load.units else "relay"
             code = assembler.finish(body, quiet_port(self.chip, node))
             cores[node] = Core(role, replace(code, rest=()) if may_hang else code, body)

@@ -138,7 +138,7 @@ class _Merger:
                 )
                 saved = a.words + b.words - words + 2 * heat / self.hottest
                 level = self.level_of(merged.work_ns) if self.script else 0
-                self.push(max(level, self.level), -saved / words, a, b)
+                self.push(max(level, self.level), -saved / (words or 1), a, b)
 
     def push(self, level: int, rank: float, a: _Part, b: _Part) -> None:
         self.offers += 1

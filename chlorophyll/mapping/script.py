@@ -14,8 +14,9 @@ Integers = NDArray[np.int64]
 Reals = NDArray[np.float64]
 
 # RUN: the unit works. DEFINE: it now holds the net. PULL: it needs the net. STEER: every core under the
-# controls in `mask` needs the net. CLOSE: the loop numbered `net` ends.
-RUN, DEFINE, PULL, STEER, CLOSE = range(5)
+# controls in `mask` needs the net. CLOSE: the loop numbered `net` ends. AFTER: a tile holds the unit up
+# until the unit numbered `net` has got this far.
+RUN, DEFINE, PULL, STEER, CLOSE, AFTER = range(6)
 NOTHING, RAM, INPUT, OUTPUT, MEMORY = range(5)
 STEP = np.dtype(
     [
@@ -106,6 +107,8 @@ class _Writer:
             if isinstance(item, Control):
                 self.control(item, chance)
             elif item and not (item.inputs and self.graph.units[item.unit].is_funnel):
+                for task in self.graph.awaited.get(item, ()):
+                    add(AFTER, item.unit, task.unit)
                 add(RUN, item.unit, ns=item.ns)[3] = self.needs(item)
             for step in made:
                 step[3] = len(self.steps) - 1

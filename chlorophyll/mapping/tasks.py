@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from chlorophyll.ir import Kind, Op, Operand, Program, Value
 from chlorophyll.mapping import costs
-from chlorophyll.mapping.channels import channels_of
+from chlorophyll.mapping.channels import awaited_transfers, channels_of
 from chlorophyll.mapping.funnels import add_funnels
 from chlorophyll.mapping.gates import Gated, gate
 from chlorophyll.mapping.graph import Control, Grain, Graph, Net, Region, Task
@@ -20,12 +20,14 @@ def build_graph(
     program: Program, chip: Chip, grain: Grain, by_time: bool = False, funnelled: Collection[str] = ()
 ) -> Graph:
     """`program` is word-level and has no calls. Its ops keep their order unless `by_time`."""
-    gated = gate(program, channels_of(chip))
+    channels = channels_of(chip)
+    gated = gate(program, channels)
     builder = _GraphBuilder(add_funnels(sequence(gated) if by_time else gated, funnelled), grain)
     root = Region(builder.gated.body, None, 1.0)
     builder.fill(root)
     units = group(builder.tasks, builder.nets, builder.gated.marks, chip, grain)
-    return Graph(program, root, builder.tasks, units, builder.nets, builder.controls)
+    awaited = awaited_transfers(builder.tasks, channels)
+    return Graph(program, root, builder.tasks, units, builder.nets, builder.controls, awaited)
 
 
 def _values(operands: Iterable[Operand]) -> list[Value]:

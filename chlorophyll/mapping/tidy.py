@@ -8,6 +8,17 @@ from chlorophyll.ir import WORD, Block, Kind, Op, Operand, Value
 from chlorophyll.mapping.costs import SHORTEST_RUN
 from chlorophyll.opt.rewriter import Rewriter, uses
 
+LONG_LAP = (1 << 17) - 1  # the last turn of a hastened wire's inner loop
+
+
+def hastened(body: Block) -> Block:
+    """A wire that counts its words loops with `unext`, which fetches nothing: 12 ns a word instead of 16."""
+    match body.ops:
+        case [Op(Kind.LOOP, origin=0, blocks=[Block(ops=[Op(Kind.RECV), Op(Kind.SEND)])]) as loop]:
+            lap = Op(Kind.REPEAT, (LONG_LAP,), blocks=loop.blocks, span=loop.span)
+            return Block(ops=(replace(loop, blocks=(Block(ops=(lap,)),)),))
+    return body
+
 
 def tidy(body: Block, quiet_port: str) -> Block:
     body = _WithoutMarks(quiet_port).copy(body)

@@ -61,7 +61,10 @@ class Process:
         count = op.args[0] if op.kind is Kind.REPEAT else 0 if op.is_endless else None
         if not isinstance(count, int) or op.blocks[0].params:
             raise Unproved(f"node {self.node:03} has control flow that is not the program's")
-        self.place = Place(op.blocks[0], 0, self.place, count & MASK)
+        body = op.blocks[0]
+        if op.is_endless and len(body.ops) == 1 and _only_counts(body.ops[0]):
+            body = body.ops[0].blocks[0]  # to make its turns for ever, in laps or not, is the same
+        self.place = Place(body, 0, self.place, count & MASK)
 
     def end_own_turn(self, loop: Op) -> None:
         block, _, outer, turns_left = self.place
@@ -135,6 +138,10 @@ class Process:
                     self.compute(op)
             self.check_yields(copy, arm)
         self.leave(copy)
+
+
+def _only_counts(op: Op) -> bool:
+    return op.kind is Kind.REPEAT and not op.origin and not op.blocks[0].params
 
 
 def needs_no_one(copy: Op) -> bool:
