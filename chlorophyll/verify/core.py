@@ -10,7 +10,8 @@ The two need not branch alike. The words may branch alone, on a constant or to s
 the words cannot be followed to the IR's next branch, the IR takes that one alone.
 
 The words may rely on the ranges of the IR's values. Every term is made of symbols and loads, so only
-those are given ranges, each that of a value which it stands for on every path.
+those are given ranges, each that of a value which it stands for on every path. What a branch says
+of a word holds on one path only, so there the word is replaced by a new symbol with that range.
 """
 
 from __future__ import annotations
@@ -18,11 +19,12 @@ from __future__ import annotations
 import heapq
 from collections import deque
 from collections.abc import Collection, Hashable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 from chlorophyll.ir import Kind
-from chlorophyll.verify.bounds import ANY, Bounds, Limits
+from chlorophyll.verify.bounds import ANY, Bounds, Limits, hull
 from chlorophyll.verify.flat import Condition, Do, Faulty, Flat, Run, constant_holds
 from chlorophyll.verify.machine import Stop
 from chlorophyll.verify.outcome import Unproved
@@ -36,6 +38,8 @@ MOST_ALONE = 24  # branches in a row that the IR may take alone
 FORK = 8  # what one of those counts as, if it may go either way
 MOST_STOPS = 600  # jumps and branches that the words may take alone in one stretch
 CELLS_A_STEP = 8  # that a relation handles for one step of the budget
+
+_TESTED = {(Stop.ZERO, True): (0, 0), (Stop.SIGN, True): (ANY[0], -1), (Stop.SIGN, False): (0, ANY[1])}
 
 Transfer = tuple[Stop, str, Word]
 
@@ -65,6 +69,7 @@ class CoreCheck:
     solver: Solver
     thorough: bool  # whether to look for cells that equal a value of the IR but differ from it in form
     bounds: Bounds | None = None
+    heeds_branches: bool = False  # at the price of forgetting how each tested word was computed
     _points: dict[Hashable, _Point] = field(default_factory=dict)
     _waiting: list[tuple[int, int, Hashable]] = field(default_factory=list)
     _visits: int = 0
@@ -75,12 +80,16 @@ class CoreCheck:
         while self._waiting:
             point = self._points[heapq.heappop(self._waiting)[2]]
             point.is_waiting, cells = False, point.relation.cells
-            run = Run(self.flat, point.run.at, dict(zip(point.registers, cells, strict=False)))
             for index, register in enumerate(point.registers if self.bounds else ()):
                 if symbol := point.relation.symbols.get(index):
                     self.solver.assume(symbol, *self._limits.get(register, ANY))
             state = point.state.clone()
             state.cells = cells[len(point.registers) :]
+            if self.heeds_branches and state.top != ANY:
+                cells = self._narrowed(cells, state.machine.data[-1], state.top)
+                state.cells = cells[len(point.registers) :]
+            state.top = ANY
+            run = Run(self.flat, point.run.at, dict(zip(point.registers, cells, strict=False)))
             for arrival in self._follow(run, [], state, MOST_ALONE):
                 self._arrive(*arrival)
 
@@ -91,6 +100,21 @@ class CoreCheck:
         values = {register: self.bounds[value] for value, register in self.flat.registers.items()}
         return values | {register: self.bounds[array] for (array, _), register in self.flat.elements.items()}
 
+    def _narrowed(self, cells: list[Word], tested: Word, limits: Limits) -> list[Word]:
+        if isinstance(tested, int):
+            return cells
+        terms, new = self.flat.terms, 0 if limits == (0, 0) else self.flat.terms.symbol()
+        if isinstance(new, Term):
+            self.solver.assume(new, *limits)
+
+        def narrowed(cell: Word) -> Word:
+            for factor in 1, -1:
+                if isinstance(rest := terms.add(cell, tested, -factor), int):
+                    return terms.add(rest, new, factor)
+            return cell
+
+        return [narrowed(cell) for cell in cells]
+
     def _arrive(self, run: Run, state: State) -> None:
         if state.traffic:
             raise Unproved("it branches in the middle of an access to its memory")
@@ -99,9 +123,15 @@ class CoreCheck:
         registers = point.registers if point else run.live()
         values, cells = [run.words[register] for register in registers], state.cells
         self.flat.budget.spend((len(values) + len(cells)) // CELLS_A_STEP)
-        cells = values + (self._reworded(cells, values) if self.thorough else cells)
+        if self.bounds:  # two of the IR's own values may now be equal too
+            cells = self._reworded(values + cells, values)
+        else:
+            cells = values + (self._reworded(cells, values) if self.thorough else cells)
         if point is None:
             point = self._points[key] = _Point(run, registers, state, Relation(cells, self.flat.terms))
+        elif self.heeds_branches and (top := hull(point.state.top, state.top)) != point.state.top:
+            point.state.top = top
+            point.relation.widen(cells)
         elif not point.relation.widen(cells):
             return
         if not point.is_waiting:
@@ -113,7 +143,7 @@ class CoreCheck:
         alike, known = {solver.fingerprint(form): form for form in forms}, set(forms)
 
         def reworded(cell: Word) -> Word:
-            if isinstance(cell, int) or cell.form is Form.SYMBOL or cell in known:
+            if isinstance(cell, int) or (not self.bounds and (cell.form is Form.SYMBOL or cell in known)):
                 return cell
             form = alike.get(solver.fingerprint(cell), cell)
             return form if solver.equal(cell, form) else cell
@@ -158,7 +188,8 @@ class CoreCheck:
             else:
                 transfers.append((Stop.WRITE, port, run.args[0]))
                 run.finish()
-        for register, loaded in run.words.items() if self.bounds else ():
+        # A load's term outlives the path, so it may get no range where a branch has narrowed anything.
+        for register, loaded in run.words.items() if self.bounds and not self.heeds_branches else ():
             if isinstance(loaded, Term) and loaded.form is Form.LOAD:
                 self.solver.assume(loaded, *self._limits.get(register, ANY))
         return transfers
@@ -186,7 +217,7 @@ class CoreCheck:
                 is_due = do in (Do.BRANCH, Do.COUNT) and not transfers
                 spreads = stop is Stop.SIGN and self._spreads_sign(state.machine.tested, signs)
                 if is_due and not spreads and (condition := self._shared(stop, state, run)):
-                    return [_branched(run, state, jumps, condition) for jumps in _ways(condition)]
+                    return [_branched(run, state, stop, jumps, condition) for jumps in _ways(condition)]
                 state = self._branch_alone(stop, state)
         raise Unproved(f"it keeps looping at {state.machine.origin:#x}")
 
@@ -236,14 +267,30 @@ class CoreCheck:
         return other
 
 
+def prove_words(flat: Flat, surroundings: Surroundings, solver: Solver, state: State) -> None:
+    """Raises Unproved or Broken. Nearly every core passes the first and cheapest check."""
+    check = partial(CoreCheck, flat, surroundings, solver)
+    for thorough in False, True:
+        with suppress(Unproved):
+            return check(thorough).prove(state)
+    bounds = Bounds(flat.program)
+    try:
+        check(True, bounds).prove(state)
+    except Unproved as doubt:
+        with suppress(Unproved):
+            return check(True, bounds, heeds_branches=True).prove(state)
+        raise doubt from None
+
+
 def _ways(condition: Condition) -> list[bool]:
     """Whether the branch may jump, or not."""
     on_sign, word, jumps_if = condition
     return [constant_holds(on_sign, word) == jumps_if] if isinstance(word, int) else [False, True]
 
 
-def _branched(run: Run, state: State, jumps: bool, condition: Condition) -> tuple[Run, State]:
+def _branched(run: Run, state: State, stop: Stop, jumps: bool, condition: Condition) -> tuple[Run, State]:
     run, state = run.clone(), state.clone()
     run.decide(jumps)
-    state.machine.decide(jumps == condition.jumps_if)
+    state.machine.decide(holds := jumps == condition.jumps_if)
+    state.top = _TESTED.get((stop, holds), ANY)
     return run, state

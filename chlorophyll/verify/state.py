@@ -6,6 +6,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 from chlorophyll.ir import Array
+from chlorophyll.verify.bounds import ANY, Limits
 from chlorophyll.verify.far import Far, Traffic
 from chlorophyll.verify.feed import Feed, Words
 from chlorophyll.verify.machine import Machine, Stop
@@ -26,6 +27,7 @@ class State:
     taken: int = 0  # of those words
     far: Far | None = None
     traffic: Traffic = ()
+    top: Limits = ANY  # what a branch that it has just made says of T
 
     def clone(self) -> State:
         spaces = [space.clone() for space in self.spaces]
