@@ -21,17 +21,20 @@ TO_WORDS = [
 ]
 
 Watcher = Callable[[str, str, Program], None]  # is shown a stage's name, a heading and its result
+Memo = dict[str, dict[Hashable, Program]]  # by step: what it has made of each form and choice
 
 
 def unwatched(*_: object) -> None:
     pass
 
 
-def variants(program: Program, schedules: Sequence[Schedule], watch: Watcher = unwatched) -> list[Program]:
+def variants(
+    program: Program, schedules: Sequence[Schedule], watch: Watcher = unwatched, memo: Memo | None = None
+) -> list[Program]:
     """The distinct word-level forms. Each step runs once for all the schedules that agree so far."""
     forms = [program] * len(schedules)
     for step in TO_WORDS:
-        done: dict[Hashable, Program] = {}
+        done = {} if memo is None else memo.setdefault(step.name, {})
         for i, (form, schedule) in enumerate(zip(forms, schedules, strict=True)):
             key = form, step.chosen(schedule)
             if key not in done:
