@@ -1,16 +1,15 @@
 """Puts the checks together, for each style of mapping."""
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
 from chlorophyll.ir import Array, Block, Kind, Program
 from chlorophyll.mapping.result import Core, FarMemory, Mapping
 from chlorophyll.verify.banks import Banks
-from chlorophyll.verify.bounds import Bounds, check_promises
+from chlorophyll.verify.bounds import check_promises
 from chlorophyll.verify.causes import check_causes
-from chlorophyll.verify.core import CoreCheck, Surroundings
+from chlorophyll.verify.core import Surroundings, prove_words
 from chlorophyll.verify.exchange import Exchange
 from chlorophyll.verify.far import Far
 from chlorophyll.verify.feed import Feed
@@ -101,11 +100,7 @@ def _prove_words(flat: Flat, solver: Solver, node: int, image: Image, state: Sta
     busy = [port for port, other in chip.neighbours(node).items() if other == chip.serial]
     busy += [port for port in PORTS if chip.tile_port(node, port) or port == streams.get(Kind.IN)]
     surroundings = Surroundings(streams, image.nodes[node].rest, busy)
-    for thorough in False, True:
-        with suppress(Unproved):
-            CoreCheck(flat, surroundings, solver, thorough).prove(state)
-            return
-    CoreCheck(flat, surroundings, solver, thorough=True, bounds=Bounds(flat.program)).prove(state)
+    prove_words(flat, surroundings, solver, state)
 
 
 def follow_messages(program: Program, mapping: Mapping, image: Image) -> Exchange:
