@@ -9,17 +9,28 @@ from pathlib import Path
 from typing import Any
 
 from simulator.command import FaultWithFields, Fields, Parser, print_text, run_command
+from simulator.debug.options import add_watch_options, is_watched, open_commands
 from simulator.disassembler import disassemble
 from simulator.errors import Fault, read_text
+from simulator.ga.options import add_ga_options, is_ga, open_ga, refuse_ga_options
 from simulator.image import Image, load_image
 from simulator.limits import MAX_STEPS
 from simulator.pins import nanoseconds, parse_pins, show_pins
 from simulator.profile import show_profile
 from simulator.result import Result, RunFault
 from simulator.rom import Rom, load_rom
-from simulator.streams import Format, Printer, from_words
+from simulator.streams import Printer, from_words
 from simulator.streams.options import add_input_options, add_output_options, output_format, read_input
-from simulator.terminal import print_message
+from simulator.terminal import Progress, print_message
+
+DESCRIPTION = "Runs a GA144 image and prints its output, one signed decimal to a line."
+EXAMPLES = """\
+  echo 1 2 3 | chlorsim out/
+  chlorsim out/ --input sound.csv --columns left --input-type fix1_t --output-type fix1_t
+  chlorsim out/ --input words.txt --debug             then `help`, `break 12`, `continue`, `stack`
+  chlorsim out/ --input words.txt --trace run.txt --vcd run.vcd
+  chlorsim mine.ga --output-port 0:west               a program for ga-tools
+  chlorc report out/ --input words.txt                adds a run's heat and timeline to out/report.html"""
 
 
 def add_run_options(parser: argparse.ArgumentParser) -> None:
@@ -39,6 +50,7 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
     )
     add_input_options(parser)
     add_output_options(parser)
+    add_watch_options(parser)
 
 
 def positive_integer(text: str) -> int:
@@ -51,67 +63,96 @@ def simulate_with(
     image: Image, options: argparse.Namespace, rom: Rom | None = None, profile: bool = False
 ) -> Result:
     """Runs as the options say, or raises RunFault. `profile` makes one even without `--profile`."""
+    watched, commands = is_watched(options), open_commands(options, image)
     pins = parse_pins(read_text(options.pins), image.chip, options.pins) if options.pins else []
     words = read_input(options, options.input) if image.input or options.input else []
-    from simulator.run import simulate  # Numba is slow to import, so bad files are refused first
+    # Numba is slow to import, so bad files are refused first.
+    from simulator.engine.scheduler import advance
+    from simulator.engine.state import NEVER, TICKS_PER_NS, Ledger, Machine
+    from simulator.run import Drive, simulate
 
-    return simulate(
-        image,
-        words,
-        pins=pins,
-        until_ns=options.until,
-        rom=rom,
-        max_steps=options.max_steps,
-        profile=options.profile or profile,
-    )
+    def run(drive: Drive | None = None) -> Result:
+        def with_progress(machine: Machine, ledger: Ledger | None, horizon: int, reach: int) -> int:
+            progress(f"simulating: {horizon // TICKS_PER_NS:,} ns")
+            if drive:
+                return drive(machine, ledger, horizon, reach)
+            advance(machine, ledger, horizon, reach)
+            return NEVER
+
+        return simulate(
+            image,
+            words,
+            pins=pins,
+            until_ns=options.until,
+            rom=rom,
+            max_steps=options.max_steps,
+            profile=options.profile or profile,
+            drive=with_progress,
+        )
+
+    with Progress() as progress:
+        if not watched:
+            return run()
+        from simulator.debug.session import run_watched
+
+        return run_watched(image, options, commands, run, progress)
 
 
 def run_and_print(
     image: Image,
     options: argparse.Namespace,
     rom: Rom | None = None,
-    keep: Callable[[Result], None] | None = None,
+    keep: Callable[[Result, str], None] | None = None,
+    print_output: bool = True,
 ) -> Fields:
     """Prints the output and writes the files asked for, even after a fault. Returns the fields for `--json`.
 
-    `keep` is given the result with a profile, also that of a run with a fault.
+    `keep` is given the result, with a profile, and the text of its fault if it has one.
     """
     printer, fault = Printer(output_format(options)), None
     try:
         result = simulate_with(image, options, rom, profile=keep is not None)
     except RunFault as stopped:
         result, fault = stopped.result, stopped
-    if not getattr(options, "json", False):
-        printer.write(result.output)
-        printer.close()
-    _write_reports(result, options)
-    if keep:
-        keep(result)
+    try:
+        if print_output and not options.json:
+            printer.write(result.output)
+            printer.close()
+    finally:  # a word that the format cannot hold does not cost the reports
+        _write_reports(result, options)
+        if keep:
+            keep(result, str(fault or ""))
     fields = {"output": from_words(result.output, options.output_type), **_stats(result)}
     if fault:
         raise FaultWithFields(str(fault), fields)
     return fields
 
 
-def print_words(words: Sequence[int]) -> None:
-    Printer(Format()).write(words)
-
-
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = Parser("chlorsim", "Runs a GA144 image and prints its output.")
-    parser.add_argument("image", help="a build folder, or an image file")
-    add_run_options(parser)
+    parser = Parser("chlorsim", DESCRIPTION, EXAMPLES)
+    parser.usage = "chlorsim image [options]"
+    parser.add_argument("image", help="a build folder, an image file, or a .ga file for ga-tools")
     parser.add_argument("--rom", metavar="FILE", help="a dump of the ROMs, for code that calls them")
     parser.add_argument("--disassemble", action="store_true", help="print the image as assembly instead")
+    add_run_options(parser)
+    add_ga_options(parser)
     options = parser.parse_args(arguments)
     return run_command(partial(_obey, options), as_json=options.json)
 
 
 def _obey(options: argparse.Namespace) -> Fields | None:
-    image = load_image(options.image)
-    if options.disassemble:
-        return print_text(disassemble(image))
-    return run_and_print(image, options, load_rom(options.rom, image.chip) if options.rom else None)
+    if is_ga(options.image):
+        image, rom = open_ga(options)
+    else:
+        refuse_ga_options(options)
+        image, rom = load_image(options.image), {}
+    if not options.disassemble:
+        return run_and_print(
+            image, options, {**rom, **(load_rom(options.rom, image.chip) if options.rom else {})}
+        )
+    if not options.json:
+        print_text(disassemble(image))
+    return {"assembly": disassemble(image)} if options.json else None
 
 
 def _write_reports(result: Result, options: argparse.Namespace) -> None:
@@ -133,6 +174,7 @@ def _stats(result: Result) -> dict[str, Any]:
             name: {"busy_ns": core.busy_ns, "pj": core.pj, "opcodes": core.opcodes}
             for name, core in result.nodes.items()
         },
+        **({"tiles": [asdict(tile) for tile in result.tiles]} if result.tiles else {}),
         **({"profile": asdict(result.profile)} if result.profile else {}),
     }
 

@@ -46,7 +46,7 @@ class Parser(argparse.ArgumentParser):
         self.exit(BAD_USAGE)
 
     def print_help(self, file: Any = None) -> None:
-        self.exit(run_command(lambda: print_text(self.format_help())))
+        self.exit(_print_only(self.format_help()))
 
 
 class _Version(argparse.Action):
@@ -55,7 +55,7 @@ class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
         from importlib.metadata import version
 
-        parser.exit(run_command(lambda: print_text(f"{parser.prog.split()[0]} {version('chlorc')}\n")))
+        parser.exit(_print_only(f"{parser.prog.split()[0]} {version('chlorc')}\n"))
 
 
 class FaultWithFields(Fault):
@@ -75,7 +75,7 @@ def run_command(
     """The exit status. An error of a `located` type is the user's, and its text is the whole message.
 
     With `as_json`, prints what the job returns, or `{"errors": [...]}`, which `describe` makes of a
-    located error. Messages go to standard error either way.
+    located error, beside the error's `fields` if it has any. Messages go to standard error either way.
     """
     # Collecting the many objects of Numba's imports, as they load and at exit, took a quarter of a short run.
     gc.set_threshold(COLLECT_AFTER)
@@ -84,7 +84,7 @@ def run_command(
     def fail(status: int, text: str, errors: list[Fields], fields: Fields | None = None) -> int:
         print_message(text)
         if as_json:
-            run_command(lambda: print_json({**(fields or {}), "errors": errors}))
+            _print_only(json.dumps({**(fields or {}), "errors": errors}) + "\n")
         return status
 
     try:
@@ -93,10 +93,9 @@ def run_command(
         if as_json and fields is not None:
             print_json(fields)
     except located as error:
-        return fail(BAD_INPUT, str(error), describe(error))
+        return fail(BAD_INPUT, str(error), describe(error), getattr(error, "fields", None))
     except Fault as fault:
-        made = fault.fields if isinstance(fault, FaultWithFields) else None
-        return fail(BAD_INPUT, f"error: {fault}", [{"message": str(fault)}], made)
+        return fail(BAD_INPUT, f"error: {fault}", [{"message": str(fault)}], getattr(fault, "fields", None))
     except MemoryError:
         return fail(BAD_INPUT, "error: out of memory", [{"message": "out of memory"}])
     except KeyboardInterrupt:
@@ -111,17 +110,30 @@ def run_command(
     return 0
 
 
-def print_text(text: str) -> None:
-    """Writes to standard output at once, so that a failure is seen here and not at exit."""
+def _print_only(text: str) -> int:
+    """The exit status of a command that has nothing else to do."""
+
+    def job() -> None:
+        print_text(text)
+
+    return run_command(job)
+
+
+def print_text(text: str) -> bool:
+    """Writes to standard output at once, so that a failure is seen here. False if the reader just left."""
     with _writing():
         print(text, end="", flush=True)
+        return True
+    return False
 
 
-def print_bytes(data: bytes) -> None:
+def print_bytes(data: bytes) -> bool:
     if sys.stdout is not None:
         with _writing():
             sys.stdout.buffer.write(data)
             sys.stdout.buffer.flush()
+            return True
+    return False
 
 
 def print_json(fields: Fields) -> None:

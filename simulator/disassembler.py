@@ -2,12 +2,14 @@
 
 ga-tools packs slots by itself, so each word gets a line, a label (its address) and all its slots.
 A word that it would assemble differently is given as a number, with its opcodes in the comment.
-What ga-tools has no syntax for, the streams and the record of rest, goes in `( ... )` comments.
+What ga-tools has no syntax for, the chip, the streams and the record of rest, goes in `( ... )` comments.
 """
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
+from simulator.chip import DEFAULT_CHIP
 from simulator.image import Image, Node
 from simulator.isa import Opcode, branch_target, decode, encode, reaches, signed
 from simulator.syntax import CONDITIONALS, EXACT_ZERO, PORT_LABELS, REGISTERS, VERBATIM
@@ -26,6 +28,8 @@ class Notes:
 
 def disassemble(image: Image, notes: Mapping[int, Notes] | None = None) -> str:
     lines = [_comment(f"An image for {image.chip.name}. A word's label is its address in hexadecimal.")]
+    if image.chip.name != DEFAULT_CHIP:
+        lines.append(f"( /chip {re.sub(r'[^-.0-9A-Za-z_]', '_', image.chip.name)} )")
     for name, node in sorted(image.nodes.items()):
         known = (notes or {}).get(name, Notes())
         lines += ["", *map(_comment, known.heading.splitlines()), f"node {name}"]
@@ -73,6 +77,11 @@ def spell_words(node: Node, data: Collection[int] = ()) -> Iterator[tuple[str, s
         else:
             next_code = address + 1 + sum(opcode.advances_p for opcode in decode(word))
             yield _instruction(word, address, next_code, node)
+
+
+def is_literal(text: str, remark: str) -> bool:
+    """Whether `spell_words` took a word for data."""
+    return text.startswith(",") and not remark
 
 
 def _ram(node: Node, notes: Notes) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""What an image may say about where its code came from. Only the profile reads it."""
+"""What an image may say about where its code came from. It has no effect on a run."""
 
 import sys
 from collections.abc import Collection
@@ -14,6 +14,19 @@ class SourceLine:
     file: str
     number: int
     text: str
+
+    @property
+    def place(self) -> str:
+        return _printable(f"{self.file}:{self.number}")
+
+    @property
+    def printable(self) -> str:
+        return _printable(self.text)
+
+
+def _printable(text: str) -> str:
+    """So that an image's text cannot break a line or steer the terminal."""
+    return "".join(c if c.isprintable() else " " if c == "\t" else "?" for c in text)
 
 
 @dataclass(frozen=True, slots=True)

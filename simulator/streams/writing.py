@@ -21,6 +21,7 @@ class Printer:
         self._format, self._send = format, send
         self._columns = format.columns or ("output",) * (format.layout == "csv")
         self._written, self._started = 0, False
+        self.unread = False  # whether the reader of standard output has left
 
     def write(self, words: Sequence[int]) -> None:
         if self._columns and not self._started:
@@ -29,6 +30,8 @@ class Printer:
             self._put(header.getvalue())
         self._started = True
         for start in range(0, len(words), AT_ONCE):
+            if self.unread:
+                return
             part = words[start : start + AT_ONCE]
             if self._format.layout in RAW:
                 self._write_raw(part, self._format.layout)
@@ -60,8 +63,8 @@ class Printer:
     def _put(self, text: str) -> None:
         if self._send:
             self._send(text.encode(errors="replace"))
-        else:
-            print_text(text)
+        elif not print_text(text):
+            self.unread = True
 
     def _write_raw(self, words: Sequence[int], layout: str) -> None:
         order, code = RAW[layout][0], RAW[layout][1]
@@ -69,7 +72,11 @@ class Printer:
         low = 0 if code.isupper() else -1 << bits - 1
         high = low + (1 << bits) - 1
         good = next((at for at, word in enumerate(words) if not low <= word <= high), len(words))
-        (self._send or print_bytes)(struct.pack(f"{order}{good}{code}", *words[:good]))
+        data = struct.pack(f"{order}{good}{code}", *words[:good])
+        if self._send:
+            self._send(data)
+        elif not print_bytes(data):
+            self.unread = True
         if good < len(words):
             word = f"output word {self._written + good + 1} is {words[good]}"
             raise Fault(f"{word}, which does not fit the format {layout} ({low} to {high})")

@@ -1,0 +1,1 @@
+"""Watching a run: the debugger, text traces and waveforms."""
