@@ -15,6 +15,7 @@ from typing import Any, get_args
 
 from chlorophyll import driver
 from chlorophyll.front import Settings
+from chlorophyll.front.errors import suggest
 from chlorophyll.front.preprocessor import read_source
 from chlorophyll.ir.interpreter import outputs
 from chlorophyll.report.compilation import Compilation, Costs, costs_of, explain, summarise
@@ -120,7 +121,7 @@ class Program:
             if schedule is not None:
                 from chlorophyll.tune.replay import read_recipe
 
-                options = replace(options, recipe=read_recipe(Path(schedule), program, self._chip))
+                options = replace(options, recipe=read_recipe(Path(schedule), program, self._chip, goal))
             return Build(self, Compilation(self._source, goal, driver.build(program, options)))
 
     def evaluate(
@@ -186,7 +187,8 @@ class Build:
     def cores_of_array(self, name: str) -> tuple[int, ...]:
         """The cores that hold any part of an array. There are none if its elements became plain values."""
         if name not in self._cores_by_array:
-            raise KeyError(f"the program uses no array {name!r}, only {', '.join(self._cores_by_array)}")
+            hint = suggest(name, self._cores_by_array)
+            raise KeyError(f"the program uses no array `{name}`" + (hint and f"; {hint}"))
         return self._cores_by_array[name]
 
     def explain(self) -> str:

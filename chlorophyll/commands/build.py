@@ -1,6 +1,8 @@
 """`chlorc app.cl`: compiles a program and writes the build."""
 
 import argparse
+import difflib
+import os
 from pathlib import Path
 
 from chlorophyll.arguments import defines_of, obey
@@ -35,14 +37,23 @@ def main(arguments: list[str]) -> int:
     add("--input", metavar="FILE", help="run the build on these words, and show the run in report.html")
     add("--emit", choices=("annotated",), help="instead, print the source with the chosen places filled in")
     add_input_options(parser)
+    first = arguments[0] if len(arguments) > 1 and not arguments[1].startswith("-") else ""
+    if first.isalpha() and not os.path.exists(first):
+        parser.error(_not_a_command(first))
     options = parser.parse_args(arguments)
     return obey(_emit if options.emit else _build, options)
+
+
+def _not_a_command(word: str) -> str:
+    close = difflib.get_close_matches(word, SUBCOMMANDS, n=1)
+    advice = f"did you mean `{close[0]}`?" if close else "to compile, give just the file: `chlorc app.cl`"
+    return f"`{word}` is neither a file nor a command; {advice}"
 
 
 def _build(options: argparse.Namespace) -> Fields:
     source = source_of(options)
     words = read_input(options, options.input) if options.input else None  # a bad file is refused at once
-    compilation = compile_source(options, source)
+    compilation = compile_source(options, source, words)
     from chlorophyll.report.compilation import explain, summarise
     from chlorophyll.report.folder import Folder
     from chlorophyll.report.run_data import describe_outcome, run_fields, summarise_run

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from chlorophyll.report.compilation import Compilation
     from chlorophyll.report.sources import Source
     from chlorophyll.verify.passes import PassCheck
+    from simulator.chip import Chip
 
 
 def add_compile_options(parser: argparse.ArgumentParser) -> None:
@@ -58,22 +59,25 @@ def source_of(options: argparse.Namespace) -> Source:
     return parse_source(text, str(options.source), defines_of(options), settings_of(options))
 
 
-def compile_source(options: argparse.Namespace, source: Source) -> Compilation:
+def compile_source(
+    options: argparse.Namespace, source: Source, words: list[int] | None = None
+) -> Compilation:
     from chlorophyll.report.compilation import Compilation
 
-    return Compilation(source, options.goal, compile_program(options, source.program))
+    return Compilation(source, options.goal, compile_program(options, source.program, words))
 
 
-def compile_program(options: argparse.Namespace, program: Program) -> Build:
+def compile_program(options: argparse.Namespace, program: Program, words: list[int] | None = None) -> Build:
+    """`words` are those of `--input`, if they are read already: a pipe gives them only once."""
     from chlorophyll.driver import build
     from chlorophyll.ir.printer import show
 
-    check = _pass_check(options, program) if options.verify_passes else None
     chosen = options_of(options)
+    check = _pass_check(options, program, chosen.chip, words) if options.verify_passes else None
     if options.schedule:
         from chlorophyll.tune.replay import read_recipe
 
-        chosen = replace(chosen, recipe=read_recipe(options.schedule, program, chosen.chip))
+        chosen = replace(chosen, recipe=read_recipe(options.schedule, program, chosen.chip, chosen.goal))
 
     def watch(stage: str, heading: str, program: Program) -> None:
         if stage == options.dump:
@@ -109,10 +113,14 @@ def build_fields(compilation: Compilation) -> Fields:
     }
 
 
-def _pass_check(options: argparse.Namespace, program: Program) -> PassCheck:
+def _pass_check(
+    options: argparse.Namespace, program: Program, chip: Chip, words: list[int] | None
+) -> PassCheck:
     from chlorophyll.ir import Kind
     from chlorophyll.verify.passes import PassCheck
 
     if not options.input and any(op.kind is Kind.IN for op in program.walk()):
         raise CompileError("--verify-passes needs input for this program", hint="add --input FILE")
-    return PassCheck(program, read_input(options, options.input) if options.input else [])
+    if words is None:
+        words = read_input(options, options.input) if options.input else []
+    return PassCheck(program, words, chip.tiles)

@@ -1,12 +1,15 @@
 """`chlorc run`: compiles a program and simulates it."""
 
 import argparse
+import errno
+import os
 from pathlib import Path
 
 from chlorophyll.arguments import obey
 from chlorophyll.commands.compiling import add_compile_options, build_fields, compile_source, source_of
 from simulator.cli import add_run_options, run_and_print
 from simulator.command import Fields, Parser
+from simulator.errors import Fault
 from simulator.result import Result
 from simulator.terminal import print_message
 
@@ -29,7 +32,11 @@ def main(arguments: list[str]) -> int:
 
 
 def _run(options: argparse.Namespace) -> Fields:
-    compilation = compile_source(options, source_of(options))
+    source = source_of(options)
+    for file in filter(None, (options.input, options.pins)):
+        if not os.path.exists(file):  # said now, and not after a long build
+            raise Fault(f"{file}: {os.strerror(errno.ENOENT)}")
+    compilation = compile_source(options, source)
     from chlorophyll.report.compilation import explain
     from chlorophyll.report.folder import Folder
     from chlorophyll.report.run_data import describe_run

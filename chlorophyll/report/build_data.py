@@ -1,6 +1,6 @@
 """What the page shows of a build, as plain data for its scripts. `Source` says how lines are numbered."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 from chlorophyll.report.compilation import Compilation, summarise
@@ -11,8 +11,7 @@ from chlorophyll.source import Span
 from simulator.chip import Chip
 from simulator.disassembler import spell_words
 from simulator.image import Node
-from simulator.isa import RAM_WORDS, signed
-from simulator.syntax import PORT_LABELS
+from simulator.isa import PORTS, RAM_WORDS, port_names, signed
 
 LONGEST_LINE = 1000  # characters that are shown
 MOST_VALUES = 8  # that are named for one route
@@ -61,10 +60,9 @@ def _cores(compilation: Compilation, spellings: dict[str, int]) -> list[Data]:
     homes = array_homes(compilation.source.program, build.mapping)
     for name, core in sorted(build.mapping.cores.items()):
         node = build.image.nodes[name]
-        texts = (remark or text for text, remark in spell_words(node, core.code.data))
         words = [
             [spellings.setdefault(text, len(spellings)), source.index(span)]
-            for text, span in zip(texts, core.code.spans, strict=True)
+            for text, span in zip(_spell(node, core.code.data), core.code.spans, strict=True)
         ]
         cores.append(
             {
@@ -79,9 +77,18 @@ def _cores(compilation: Compilation, spellings: dict[str, int]) -> list[Data]:
     return cores
 
 
+def _spell(node: Node, data: Collection[int]) -> Iterator[str]:
+    """As in the listing, but code is never given as a number, and the address of a port is named."""
+    ports = {address: f" ({name})" for name, address in PORTS.items()}
+    for word, (text, opcodes) in zip(node.ram, spell_words(node, data), strict=True):
+        yield opcodes or text + (ports.get(word, "") if text.startswith(",") else "")
+
+
 def _start(node: Node) -> list[tuple[str, str]]:
     registers = {"P": node.p, "A": node.a, "B": node.b}
-    shown = [(name, PORT_LABELS.get(it, hex(it))) for name, it in registers.items() if it is not None]
+    shown = [
+        (name, " or ".join(port_names(it)) or hex(it)) for name, it in registers.items() if it is not None
+    ]
     return [*shown, ("Stack", " ".join(str(signed(word)) for word in node.stack))] if node.stack else shown
 
 

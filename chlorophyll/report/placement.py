@@ -1,5 +1,6 @@
 """Where a mapping put the program's lines and arrays, and which way its messages go."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from chlorophyll.source import NOWHERE, Span
 from simulator.chip import Chip
 from simulator.isa import port_names
 
+_WRITTEN_NAME = re.compile(r"[A-Za-z_]\w*")  # passes add suffixes to a value's name
 Position = tuple[str, int, int]
 
 
@@ -76,7 +78,7 @@ def ports_used(core: Core) -> set[str]:
 
 def _note(route: Route, op: Op) -> None:
     names = (value.name for value in (*op.args, *op.results) if isinstance(value, Value))
-    route.values |= dict.fromkeys(filter(None, names))
+    route.values |= dict.fromkeys(found[0] for name in names if (found := _WRITTEN_NAME.match(name)))
     if op.span != NOWHERE:
         route.spans[op.span] = None
 

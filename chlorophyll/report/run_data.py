@@ -29,6 +29,7 @@ def describe_run(build: Data, image: Image, result: Result, fault: str = "") -> 
         "order": sorted(timeline.cores, key=lambda node: _middle(timeline.cores[node])),
         "cores": _cores(image, result),
         "lines": _lines(build, image, profile),
+        "added": [(it.place, it.running_ns) for it in profile.lines if it.running_ns and not it.source],
         "tiles": [_tile(result, index) for index in range(len(result.tiles))],
     }
 

@@ -55,7 +55,7 @@ def test_a_build_never_overwrites_its_source(app, capsys):
         (["missing.cl"], "missing.cl"),
         (["app.cl", "-o", "words"], "cannot write to words"),
         (["app.cl", "--chip", "ga9"], "unknown chip"),
-        (["run", "app.cl", "--input", "app.cl"], "app.cl:1"),
+        (["run", "app.cl", "--input", "app.cl"], "app.cl:4"),
     ],
 )
 def test_faults_in_files(app, arguments, complaint, capsys):

@@ -140,7 +140,10 @@ function drawAssembly() {
     else if (tile !== undefined) refill("assembly", tileAssembly());
     else refill("assembly", html("p", { class: "hint" }, "Select a core or a source line."));
     const marked = [...pane.querySelectorAll(".chosen")];
-    if (!marked.length) pane.scrollTop = 0;
-    else if (!marked.some((row) => isInView(pane, row))) reveal(pane, marked[0]);
+    if (marked.some((row) => isInView(pane, row))) return;
+    pane.scrollTop = 0;
+    const times = run?.cores[core]?.words ?? [];
+    const first = marked[0] ?? pane.querySelectorAll(".row")[times.indexOf(Math.max(...times))];
+    if (first) reveal(pane, first);
   });
 }

@@ -14,8 +14,11 @@ const ofRun = (ns) => `${duration(ns)}, ${percent(ns / run.end_ns)} of the run`;
 const waitRows = (waits) => waits.slice(0, MOST_WAITS).map(([whom, ns]) => [duration(ns), whom]);
 
 function routeRows(node, near, far) {
-  const sources = (route) => route.lines.length > 0 && ` from ${count(route.lines.length, "line")}`;
-  const carried = (route) => [route.values.join(", ") || "words", route.values.length ? "" : sources(route)];
+  const carried = ({ values, lines: madeBy }) => {
+    const numbers = madeBy.map((line) => link(String(lines[line].number), () => select({ line })));
+    const from = numbers.length > 0 && html("span", { class: "links" }, numbers.length > 1 ? "lines" : "line", numbers);
+    return [values.join(", "), from || (!values.length && "words")];
+  };
   return build.routes.filter((route) => route[near] === node).map((route) => [coreLink(route[far]), carried(route)]);
 }
 
@@ -26,7 +29,7 @@ function coreDetails(core) {
     facts(
       ["Role", core.role],
       ["Words", `${core.words.length} of ${build.chip.ram}`],
-      ["Arrays", core.arrays.join(", ")],
+      ["Holds", core.arrays.join(", ")],
       ["Stream", streams.join(" and ")],
       ran && ["Running", ofRun(ran.running_ns)],
       ran && ["Waiting", ofRun(ran.waiting_ns)],
@@ -82,13 +85,16 @@ function drawDetails() {
   });
 }
 
+// Time in code that no line asked for, such as a memory's, is listed under the role of its cores.
 function rankedLines() {
   const weight = (line) => (run ? (run.lines[line]?.running_ns ?? 0) : lines[line].words);
-  const ranked = [...lines.keys()].filter(weight).sort((one, other) => weight(other) - weight(one));
-  const rows = ranked.slice(0, MOST_RANKED).map((line) => [
-    barred("bar", run ? percent(weight(line) / run.running_ns) : whole(weight(line)), weight(line) / weight(ranked[0])),
-    lineLink(line),
-    html("code", {}, lines[line].text.trim()),
+  const written = [...lines.keys()].filter(weight).map((line) => ({ line, weight: weight(line) }));
+  const added = (run?.added ?? []).map(([role, ns]) => ({ role, weight: ns }));
+  const ranked = [...written, ...added].sort((one, other) => other.weight - one.weight).slice(0, MOST_RANKED);
+  const rows = ranked.map(({ line, role, weight }) => [
+    barred("bar", run ? percent(weight / run.running_ns) : whole(weight), weight / ranked[0].weight),
+    role ? html("span", {}, role) : lineLink(line),
+    role ? html("span", { class: "muted" }, "code that the compiler adds") : html("code", {}, lines[line].text.trim()),
   ]);
   return rows.length > 0 && html("div", { class: "ranked" }, rows);
 }

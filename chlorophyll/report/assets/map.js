@@ -18,7 +18,10 @@ const at = ([x, y]) => `translate(${x} ${y})`;
 
 // Each scale gives a core's colour and label, a tile's, and the legend.
 function colourScales() {
-  const plainTile = (index) => ["other", `${build.tiles[index].rows} \u00d7 ${build.tiles[index].columns}`];
+  const plainTile = (index) => {
+    const { rows, columns, ports } = build.tiles[index];
+    return ports.some((port) => port.used) ? ["other", `${rows} \u00d7 ${columns}`] : ["idle", "unused"];
+  };
   const timed = (ns) => [heat(ns / run.end_ns), percent(ns / run.end_ns)];
   const mostPj = run && Math.max(0, ...[...Object.values(run.cores), ...run.tiles].map((part) => part.pj));
   const spent = (pj) => [heat(pj / mostPj), energy(pj).replace(" ", "")];
