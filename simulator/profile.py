@@ -15,6 +15,9 @@ class Waiting:
     writing: bool
     ns: float
 
+    def __str__(self) -> str:
+        return f"to {'write to' if self.writing else 'read'} {self.on}"
+
 
 @dataclass(frozen=True, slots=True)
 class CoreProfile:
@@ -22,6 +25,7 @@ class CoreProfile:
     running_ns: float
     waiting_ns: float
     done_ns: float  # from when it had nothing more to do until the end of the run
+    critical_ns: float  # its part of the chain of work that ends with the last core
     waits: list[Waiting]  # the longest first
     words: list[tuple[int, int, float]]  # that it ran: the node that holds each, its address, and the ns
 
@@ -43,6 +47,7 @@ class Profile:
     cores: dict[int, CoreProfile]
     lines: list[LineProfile]  # by running time, the longest first
     units: dict[str, float] = field(default_factory=dict)  # busy ns of "tile 0 array", "tile 0 port 1"...
+    critical_units: dict[str, float] = field(default_factory=dict)  # the tiles' part of that chain, by port
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,10 +63,7 @@ def show_profile(profile: Profile, end_ns: float) -> str:
     busiest = sorted(profile.cores.items(), key=lambda item: -item[1].running_ns)
     units = sorted(profile.units.items(), key=lambda item: -item[1])
     running = [line for line in profile.lines if line.running_ns]
-    waiting = sorted(
-        (line for line in profile.lines if line.waiting_ns),
-        key=lambda line: -line.waiting_ns,
-    )
+    waiting = sorted((line for line in profile.lines if line.waiting_ns), key=lambda line: -line.waiting_ns)
     ran = sum(line.running_ns for line in running)
     waited = sum(line.waiting_ns for line in waiting)
     parts = [
@@ -96,30 +98,22 @@ def show_profile(profile: Profile, end_ns: float) -> str:
 
 def _core_row(name: int, core: CoreProfile, end_ns: float) -> list[str]:
     shares = (_share(ns, end_ns) for ns in (core.running_ns, core.waiting_ns, core.done_ns))
-    waits = ", ".join(f"{_share(wait.ns, end_ns)} {_whom(wait)}" for wait in core.waits[:2])
+    waits = ", ".join(f"{_share(wait.ns, end_ns)} {wait}" for wait in core.waits[:2])
     return [str(name), core.role, *shares, waits]
 
 
 def _running_row(line: LineProfile, total: float) -> list[str]:
-    figures = (
-        f"{line.running_ns:,.0f}",
-        _share(line.running_ns, total),
-        f"{line.waiting_ns:,.0f}",
-    )
+    figures = f"{line.running_ns:,.0f}", _share(line.running_ns, total), f"{line.waiting_ns:,.0f}"
     return [line.place, *figures, str(len(line.cores)), _text(line)]
 
 
 def _waiting_row(line: LineProfile, total: float) -> list[str]:
     figures = f"{line.waiting_ns:,.0f}", _share(line.waiting_ns, total)
-    return [line.place, *figures, _whom(line.waits[0]), _text(line)]
+    return [line.place, *figures, str(line.waits[0]), _text(line)]
 
 
 def _text(line: LineProfile) -> str:
     return line.source.text if line.source else ""
-
-
-def _whom(wait: Waiting) -> str:
-    return f"to {'write to' if wait.writing else 'read'} {wait.on}"
 
 
 def _share(ns: float, total: float) -> str:
@@ -130,10 +124,7 @@ def _table(title: str, columns: Sequence[str], rows: list[list[str]], most: int)
     """Each column's heading starts with its alignment. Without rows there is no table."""
     if not rows:
         return ""
-    cells = [
-        [column[1:] for column in columns],
-        *([_tidy(cell) for cell in row] for row in rows[:most]),
-    ]
+    cells = [[column[1:] for column in columns], *([_tidy(cell) for cell in row] for row in rows[:most])]
     formats = [f"{column[0]}{max(len(row[i]) for row in cells)}" for i, column in enumerate(columns)]
     lines = [title + (f" ({most} of {len(rows)})" if len(rows) > most else "")]
     lines += [f"  {'  '.join(map(format, row, formats))}".rstrip() for row in cells]

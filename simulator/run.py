@@ -23,10 +23,7 @@ from simulator.result import Result, RunFault
 from simulator.rom import Rom
 from simulator.stall import find_stall
 
-SHORTEST_STRETCH, LONGEST_STRETCH = (
-    64,
-    1 << 16,
-)  # in times of the fastest opcode on the fastest core
+SHORTEST_STRETCH, LONGEST_STRETCH = 64, 1 << 16  # in times of the fastest opcode on the fastest core
 
 # Takes the place of `advance`. It returns NEVER, or a clock at which to end the run.
 Drive = Callable[[Machine, Ledger | None, int, int], int]
@@ -52,16 +49,7 @@ def simulate(
     command in one go. With `profile`, the result says where the time went.
     """
     logged = MAX_LOGGED_COMMANDS if profile else 0
-    machine = boot(
-        image,
-        words,
-        pins,
-        rom,
-        seed,
-        LONGEST_STRETCH + 1,
-        max_steps or MAX_STEPS,
-        logged,
-    )
+    machine = boot(image, words, pins, rom, seed, LONGEST_STRETCH + 1, max_steps or MAX_STEPS, logged)
     ledger = open_ledger(len(machine.cores)) if profile else None
     recorder = Recorder(machine, image) if profile else None
     until = NEVER if until_ns is None else ticks(until_ns)
@@ -72,16 +60,9 @@ def simulate(
     output, clocks = sent[:, sent[1] <= last]
     signed_output: Array = signed(output)
     writes = writes[writes["clock"] <= last]
-    result = read_result(
-        machine,
-        image,
-        signed_output.tolist(),
-        int(clocks.max(initial=0)),
-        writes,
-        until,
-    )
+    result = read_result(machine, image, signed_output.tolist(), int(clocks.max(initial=0)), writes, until)
     if ledger and recorder:
-        report = read_profile(ledger, image, result, recorder.busy_units())
+        report = read_profile(machine, ledger, image, result, recorder.busy_units())
         result = replace(result, profile=report, timeline=recorder.timeline(ticks(result.end_ns)))
     if fault := _find_fault(machine, image, result, until, max_steps, len(writes)):
         raise RunFault(fault, result)
@@ -107,10 +88,7 @@ def _run(
         if now >= until or now > _fault_clocks(cores, until).min():
             break
         # Stretches shrink near the step limit, so that a run passes it only a little.
-        reach = min(
-            now + max((max_steps - steps) // len(cores), SHORTEST_STRETCH) * fastest,
-            until,
-        )
+        reach = min(now + max((max_steps - steps) // len(cores), SHORTEST_STRETCH) * fastest, until)
         if recorder:
             reach = min(reach, recorder.sample_until(now))
         horizon = min(now + LONGEST_STRETCH * fastest, reach)
@@ -122,11 +100,7 @@ def _run(
             sent.append(np.stack([machine.output[:count], machine.output_clocks[:count]]))
         if host["logged"]:
             writes.append(machine.writes[: host["logged"]].copy())
-        steps, written, logged = (
-            int(cores["steps"].sum()),
-            written + count,
-            logged + int(host["logged"]),
-        )
+        steps, written, logged = int(cores["steps"].sum()), written + count, logged + int(host["logged"])
     return np.concatenate(sent, axis=1), np.concatenate(writes), until
 
 
@@ -137,12 +111,7 @@ def _fault_clocks(cores: Array, until: int) -> Array:
 
 
 def _find_fault(
-    machine: Machine,
-    image: Image,
-    result: Result,
-    until: int,
-    max_steps: int,
-    writes: int,
+    machine: Machine, image: Image, result: Result, until: int, max_steps: int, writes: int
 ) -> str | None:
     clocks = _fault_clocks(machine.cores, until)
     if clocks.min(initial=NEVER) != NEVER:

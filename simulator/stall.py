@@ -108,10 +108,9 @@ def _far_end(image: Image, end: Stream, result: Result) -> str:
         tile, port = wired
         state = result.tiles[tile].ports[port].state
         return f"tile {tile} port {port}, which {state}" + (f"; it waits for {others}" if others else "")
-    return others or {
-        image.input: "the input stream",
-        image.output: "the output stream",
-    }.get(end, "not connected")
+    return others or {image.input: "the input stream", image.output: "the output stream"}.get(
+        end, "not connected"
+    )
 
 
 def _other(image: Image, name: int, result: Result) -> str:

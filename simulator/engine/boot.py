@@ -40,6 +40,7 @@ from simulator.rom import Rom
 from simulator.tile.state import open_tiles
 
 WRITES_AT_ONCE = 1 << 12
+MOST_TRACED = 1024  # cores for a critical path, which takes their number squared in memory
 TALLIES_PER_CORE = 3 * RAM_WORDS + 1  # a word may run on its own core, an executor and that one's memory
 
 
@@ -54,10 +55,7 @@ def boot(
     logged_commands: int = 0,
 ) -> Machine:
     names = sorted(image.nodes)
-    indices: dict[int | None, int] = {
-        None: OFF_CHIP,
-        **{name: index for index, name in enumerate(names)},
-    }
+    indices: dict[int | None, int] = {None: OFF_CHIP, **{name: index for index, name in enumerate(names)}}
     chance = None if seed is None else random.Random(seed)
     tiles = image.chip.tiles
     cores = np.zeros(len(names) + sum(len(tile.ports) for tile in tiles), CORE)
@@ -70,7 +68,9 @@ def boot(
             core["rom"], core["has_rom"] = rom[node], True
     for field, stream in ("input_port", image.input), ("output_port", image.output):
         if stream and stream.node in indices:
-            cores[field][indices[stream.node]] = PORTS[stream.port] ^ NO_PORTS
+            core, side = cores[indices[stream.node]], list(PORTS).index(stream.port)
+            # The host also stands in for a serial node that has not been programmed yet.
+            core[field], core["neighbours"][side] = PORTS[stream.port] ^ NO_PORTS, OFF_CHIP
     pads, changes = wire_pins(image, cores[: len(names)], pins)
     wire_tiles(image, cores)
     return Machine(
@@ -92,12 +92,9 @@ def open_ledger(cores: int) -> Ledger:
     tracks, tallies = np.zeros(cores, TRACK), np.zeros(cores * TALLIES_PER_CORE, TALLY)
     tracks["home"] = tracks["heard_home"] = tracks["offered"] = NO_HOME
     tallies["core"][:cores], tallies["home"][:cores] = range(cores), NO_HOME
-    return Ledger(
-        tracks,
-        tallies,
-        np.array([cores], np.int64),
-        np.zeros(cores * RAM_WORDS, np.int64),
-    )
+    first_tallies = np.zeros(cores * RAM_WORDS, np.int64)
+    paths = np.zeros((cores, cores if cores <= MOST_TRACED else 0), np.int64)
+    return Ledger(tracks, tallies, np.array([cores], np.int64), first_tallies, paths)
 
 
 def _load(core: Core, node: Node, chance: random.Random | None) -> None:
@@ -105,10 +102,7 @@ def _load(core: Core, node: Node, chance: random.Random | None) -> None:
         return [chance.getrandbits(WORD_BITS) for _ in range(count)] if chance else [0] * count
 
     core["ram"] = [*node.ram, *unset(RAM_WORDS - len(node.ram))]
-    core["t"], core["s"], *core["data"] = (
-        *reversed(node.stack),
-        *unset(DATA_DEPTH - len(node.stack)),
-    )
+    core["t"], core["s"], *core["data"] = *reversed(node.stack), *unset(DATA_DEPTH - len(node.stack))
     core["r"], *core["returns"] = unset(RETURN_DEPTH)
     core["junk"] = unset(1)[0]
     core["a"] = core["junk"] if node.a is None else node.a

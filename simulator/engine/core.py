@@ -8,37 +8,16 @@ to go on with, or FETCH when the word is done, or STOP after leaving the reason 
 """
 
 from simulator import isa, meaning
-from simulator.engine.plan import (
-    ACTION_BITS,
-    END,
-    SLOT_SHIFT,
-    STARTS_WITH_ADD,
-    make_plan,
-)
+from simulator.engine.plan import ACTION_BITS, END, SLOT_SHIFT, STARTS_WITH_ADD, make_plan
 from simulator.engine.state import Array, Core, Status
-from simulator.isa import (
-    B_MASK,
-    EXTENDED,
-    P_MASK,
-    PORT_BIT,
-    RAM_WORDS,
-    RING,
-    ROM_BIT,
-    SIGN,
-    Opcode,
-)
+from simulator.isa import B_MASK, EXTENDED, P_MASK, PORT_BIT, RAM_WORDS, RING, ROM_BIT, SIGN, Opcode
 from simulator.jit import allow_calls, inline
 
 FETCH, STOP = 0, -1
 INSTRUCTION = 0  # the access that fetches a word; the others go by their opcodes
 QUANTUM = 256  # opcodes after which a core lets the scheduler look at its clock
 
-allow_calls(
-    *meaning.UNARY.values(),
-    *meaning.BINARY.values(),
-    meaning.add_with_carry,
-    meaning.multiply_step,
-)
+allow_calls(*meaning.UNARY.values(), *meaning.BINARY.values(), meaning.add_with_carry, meaning.multiply_step)
 allow_calls(isa.increment, isa.branch_target)
 
 
@@ -116,11 +95,7 @@ def end_access(core: Core, opcode: int, word: int) -> None:
 @inline
 def leave_memory(core: Core, access: int, address: int, slot: int, code: int) -> int:
     """Stops at an address that is neither RAM nor readable ROM."""
-    core.access, core.address, core.writing = (
-        access,
-        address & B_MASK,
-        access >= Opcode.STORE_P,
-    )
+    core.access, core.address, core.writing = access, address & B_MASK, access >= Opcode.STORE_P
     if address & PORT_BIT:
         return stop(core, Status.ASKING, slot, code)
     return stop(core, Status.WRITES_ROM if core.writing else Status.READS_ROM, slot, code)
@@ -161,11 +136,7 @@ def branch(core: Core, slot: int, taken: bool, target: int) -> int:
 @inline
 def act(core: Core, code: int, pause: int) -> int:
     """Runs the first action of `code`. LLVM makes one jump table of this chain."""
-    action, slot, code = (
-        code & (1 << SLOT_SHIFT) - 1,
-        code >> SLOT_SHIFT & 3,
-        code >> ACTION_BITS,
-    )
+    action, slot, code = code & (1 << SLOT_SHIFT) - 1, code >> SLOT_SHIFT & 3, code >> ACTION_BITS
     if action == Opcode.RETURN:
         return branch(core, slot, True, pop_return(core) & P_MASK)
     if action == Opcode.EX:

@@ -2,21 +2,14 @@
 
 from simulator.chip import Chip
 from simulator.engine.core import INSTRUCTION
-from simulator.engine.state import (
-    NEVER,
-    TICKS_PER_NS,
-    TYPICAL_PACE,
-    Array,
-    Core,
-    Machine,
-    Status,
-)
+from simulator.engine.state import NEVER, TICKS_PER_NS, TYPICAL_PACE, Array, Core, Machine, Status
 from simulator.image import Image
 from simulator.isa import IO_AT_RESET, RING, port_names
 from simulator.pins import PinChange, written_changes
 from simulator.result import CoreResult, Result, State, Wait
 from simulator.tile.explain import explain_problem
 from simulator.tile.readout import read_tiles
+from simulator.tile.state import Problem
 
 
 def next_clock(machine: Machine) -> int:
@@ -36,12 +29,7 @@ def last_clock(machine: Machine) -> int:
 
 
 def read_result(
-    machine: Machine,
-    image: Image,
-    output: list[int],
-    output_clock: int,
-    writes: Array,
-    until: int,
+    machine: Machine, image: Image, output: list[int], output_clock: int, writes: Array, until: int
 ) -> Result:
     end_ns = min(last_clock(machine), until) / TICKS_PER_NS
     names = sorted(image.nodes)
@@ -58,7 +46,9 @@ def describe_fault(machine: Machine, index: int, image: Image) -> str:
     core = machine.cores[index]
     when = f"at {core['clock'] / TICKS_PER_NS:.1f} ns"
     if core["status"] == Status.BAD_COMMAND:
-        return f"tile {core['tile']}, {when}: {explain_problem(machine.tiles, core['tile'])}"
+        limited = machine.tiles.tiles["problem"][core["tile"]] == Problem.TOO_MUCH_WORK
+        advice = ". If it should do this much, raise --max-steps" if limited else ""
+        return f"tile {core['tile']}, {when}: {explain_problem(machine.tiles, core['tile'])}{advice}"
     name, address = sorted(image.nodes)[index], int(core["address"])
     neighbours = [image.chip.neighbour(name, port) for port in port_names(address)]
     idle = " and ".join(str(other) for other in neighbours if other is not None and other not in image.nodes)

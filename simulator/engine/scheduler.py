@@ -15,18 +15,12 @@ changes to pins are made between the turns, in time order. A tile's ports count 
 from pathlib import Path
 
 from simulator.engine.core import INSTRUCTION, QUANTUM, resume, run_core, skip_delay
-from simulator.engine.pads import (
-    drive_from_inside,
-    drive_from_outside,
-    is_woken,
-    rouse,
-    settle,
-    show_levels,
-)
+from simulator.engine.pads import drive_from_inside, drive_from_outside, is_woken, rouse, settle, show_levels
 from simulator.engine.state import (
     FIRST_PORT,
     NO_CORE,
     NO_PAD,
+    NO_TILE,
     UNPROGRAMMED,
     Array,
     Core,
@@ -35,7 +29,7 @@ from simulator.engine.state import (
     Status,
 )
 from simulator.engine.tally import charge, hand_over
-from simulator.engine.tile_ports import deliver, is_port, resume_tiles
+from simulator.engine.tile_ports import deliver, resume_tiles
 from simulator.engine.turns import make_ready, set_turn, take_turn
 from simulator.isa import IO, NO_PORTS, WAKE_PIN
 from simulator.jit import cached, inline
@@ -46,8 +40,9 @@ IO_ECHO = 0x201FF  # bits of `io` that read as the inverse of what was written, 
 FIRST_STATUS_BIT = 1 << 16  # then two bits a port: no reader is waiting; a writer is waiting
 
 _ENGINE = Path(__file__).parent
-SOURCES = (
-    *sorted(_ENGINE.glob("*.py")),
+SOURCES = (  # all that goes into the compiled code
+    *(_ENGINE / f"{name}.py" for name in ("core", "pads", "plan", "state", "tally", "tile_ports", "turns")),
+    Path(__file__),
     *(_ENGINE.with_name(f"{name}.py") for name in ("isa", "jit", "meaning")),
     *units.SOURCES,
 )
@@ -74,10 +69,7 @@ def use_stream(machine: Machine, core: Core) -> int:
     """The word that a core takes from the host or gives to it, or -1 if it does neither."""
     host = machine.host[0]
     if core.writing and core.ports & core.output_port:
-        machine.output[host.written], machine.output_clocks[host.written] = (
-            core.t,
-            core.clock,
-        )
+        machine.output[host.written], machine.output_clocks[host.written] = core.t, core.clock
         host.written += 1
         return core.t
     if not core.writing and core.ports & core.input_port and host.read < len(machine.input):
@@ -188,36 +180,6 @@ def use_ports(machine: Machine, ledger: Ledger | None, index: int) -> int:
 
 
 @inline
-def serve_next_turn(machine: Machine, ledger: Ledger | None) -> None:
-    index = take_turn(machine.turns)
-    core = machine.cores[index]
-    word = use_io(machine, index) if core.address == IO else use_ports(machine, ledger, index)
-    if word >= 0:
-        resume(
-            core,
-            machine.plans,
-            word,
-            core.clock,
-            core.io_ps if core.address == IO else core.port_ps,
-        )
-        make_ready(machine.cores, machine.host[0], index)
-
-
-@inline
-def serve_in_order(machine: Machine, ledger: Ledger | None, horizon: int) -> bool:
-    """Does the next pin change or turn. False if none is due before `horizon`, or if the log is full."""
-    host = machine.host[0]
-    change = machine.changes[host.changed].clock
-    if min(change, machine.turns[1]) >= horizon or host.logged == len(machine.writes):
-        return False
-    if change <= machine.turns[1]:
-        follow_pad(machine, drive_from_outside(machine), change)
-    else:
-        serve_next_turn(machine, ledger)
-    return True
-
-
-@inline
 def begin_stretch(machine: Machine, horizon: int) -> None:
     cores, host = machine.cores, machine.host[0]
     host.first_ready, host.written, host.logged = NO_CORE, 0, 0
@@ -229,13 +191,26 @@ def begin_stretch(machine: Machine, horizon: int) -> None:
 
 @inline
 def next_core(machine: Machine, ledger: Ledger | None, horizon: int) -> int:
-    """Takes a ready core off the list, serving turns until there is one. NO_CORE ends the stretch."""
-    host = machine.host[0]
+    """Takes a ready core off the list, making pin changes and serving turns until there is one.
+
+    NO_CORE ends the stretch: nothing more is due before `horizon`, or the log of writes is full.
+    """
+    cores, host = machine.cores, machine.host[0]
     while host.first_ready == NO_CORE:
-        if not serve_in_order(machine, ledger, horizon):
+        change = machine.changes[host.changed].clock
+        if min(change, machine.turns[1]) >= horizon or host.logged == len(machine.writes):
             return NO_CORE
+        if change <= machine.turns[1]:
+            follow_pad(machine, drive_from_outside(machine), change)
+            continue
+        index = take_turn(machine.turns)
+        core = cores[index]
+        word = use_io(machine, index) if core.address == IO else use_ports(machine, ledger, index)
+        if word >= 0:
+            resume(core, machine.plans, word, core.clock, core.io_ps if core.address == IO else core.port_ps)
+            return index
     index = host.first_ready
-    host.first_ready = machine.cores[index].next_ready
+    host.first_ready = cores[index].next_ready
     return index
 
 
@@ -243,9 +218,9 @@ def next_core(machine: Machine, ledger: Ledger | None, horizon: int) -> int:
 def run_step(machine: Machine, ledger: Ledger | None, index: int, quantum: int, horizon: int) -> None:
     """Runs a ready core for about `quantum` opcodes, or up to and through an access."""
     core = machine.cores[index]
-    if deliver(machine, machine.tiles, index, horizon):
+    if deliver(machine, machine.tiles, ledger, index, horizon):
         return
-    if is_port(core, machine.tiles):
+    if core.tile != NO_TILE:
         core.status = Status.ASKING.value
     else:
         run_core(core, machine.plans, quantum)
@@ -259,7 +234,7 @@ def run_step(machine: Machine, ledger: Ledger | None, index: int, quantum: int, 
 def end_stretch(machine: Machine, ledger: Ledger | None) -> None:
     if ledger is not None:
         for index in range(len(machine.cores)):
-            if not is_port(machine.cores[index], machine.tiles):
+            if machine.cores[index].tile == NO_TILE:
                 charge(ledger, machine.cores, index)
 
 

@@ -48,42 +48,20 @@ TIMES = ("alu", "memory", "branch", "unext", "io", "port")
 _FIELDS = (
     *("t", "s", "r", "a", "b", "p", "carry", "io"),
     *("data_top", "return_top"),  # where each ring's newest cell is, modulo RING
-    *(
-        "origin",
-        "plan",
-        "code",
-    ),  # the current word's address, its plan, and what is left of that
+    *("origin", "plan", "code"),  # the current word's address, its plan, and what is left of that
     "settled",  # whether `+` may start the next word
-    *(
-        "status",
-        "slot",
-    ),  # why it stopped, and how many slots of the word were done by then
-    *(
-        "access",
-        "address",
-        "ports",
-        "writing",
-    ),  # what it asks for: `access` is an opcode or INSTRUCTION
-    *(
-        "steps",
-        "unexts",
-    ),  # opcodes in the passes through words that are finished; `unext`s among them
+    *("status", "slot"),  # why it stopped, and how many slots of the word were done by then
+    *("access", "address", "ports", "writing"),  # what it asks for: `access` is an opcode or INSTRUCTION
+    *("steps", "unexts"),  # opcodes in the passes through words that are finished; `unext`s among them
     "extra",  # running time beyond that of as many ALU opcodes
     *("clock", "slept", "pace"),
     "next_ready",
     *("input_port", "output_port", "has_rom"),
     *(f"{name}_ps" for name in TIMES),
     *("pad", "owns_pad", "seen_pins", "output_bits"),  # the last two are bits of `io`
-    *(
-        "wake_port",
-        "wakes_writing",
-        "junk",
-    ),  # how it waits for its pin, and what it then reads
+    *("wake_port", "wakes_writing", "junk"),  # how it waits for its pin, and what it then reads
     "passed",  # the word of its latest access
-    *(
-        "tile",
-        "tile_port",
-    ),  # NO_TILE, unless this is no core but a tile's port; see `tile_ports.py`
+    *("tile", "tile_port"),  # NO_TILE, unless this is no core but a tile's port; see `tile_ports.py`
 )
 CORE = np.dtype(
     [
@@ -106,11 +84,9 @@ WRITE = record("clock", "core", "old", "new")  # to `io`
 TRACK = record(
     *("home", "tally"),  # of the word that a core is in
     *("ran", "slept"),  # what has been charged so far
-    *(
-        "kind",
-        "offered",
-    ),  # of its latest access: the kind of wait, and the home of the word that it writes
+    *("kind", "offered"),  # of its latest access: the kind of wait, and the home of the word that it writes
     *("heard", "heard_home"),  # the latest word from a neighbour
+    "traced",  # the clock up to which its critical path is summed
 )
 TALLY = record("core", "home", "next", "running", waiting=32)
 
@@ -139,3 +115,4 @@ class Ledger(NamedTuple):
     tallies: Array  # of TALLY, one for each word and core that runs it
     tallied: Array  # of one number: how many tallies are in use
     first_tallies: Array  # by home: the start of its list of tallies, which 0 ends
+    paths: Array  # by core: how long each core holds up its critical path

@@ -7,6 +7,9 @@ A word is known by its home: `index of a core * RAM_WORDS + address`. One that a
 has no address here, so its home travels with it. That is the cell that the sender has just read with
 `@+`; or, if the sender is passing on what it was last sent, that word's home; or else the home of
 the code that sends it.
+
+A core's critical path is the chain of work that led to its clock, kept as each core's share of it. At
+a transfer, the side that came first takes over the path of the side that came last.
 """
 
 from simulator.engine.core import INSTRUCTION
@@ -60,17 +63,26 @@ def charge(ledger: Ledger, cores: Array, index: int) -> None:
     tally.waiting[track.kind] += core.slept - track.slept
     track.ran, track.slept = core.clock - core.slept, core.slept
     if core.status == Status.ASKING:
-        track.kind, track.offered = (
-            wait_kind(core.address, core.writing),
-            home_of_top(core, track, index),
-        )
+        track.kind, track.offered = wait_kind(core.address, core.writing), home_of_top(core, track, index)
         if core.access == INSTRUCTION:
             track.home = NO_HOME  # unless a neighbour brings one
 
 
 @inline
+def take_path(ledger: Ledger, heir: int, source: int) -> None:
+    for column in range(ledger.paths.shape[1]):
+        ledger.paths[heir, column] = ledger.paths[source, column]
+    ledger.tracks[heir].traced = ledger.tracks[source].traced
+
+
+@inline
 def hand_over(ledger: Ledger, cores: Array, one: int, other: int) -> None:
-    """Tells the reader where a word is from, just before it passes between two cores."""
+    """Just before a word passes between two cores: joins their paths, and tells the reader its home."""
+    late, early = (one, other) if cores[one].clock >= cores[other].clock else (other, one)
+    if ledger.paths.shape[1]:
+        ledger.paths[late, late] += cores[late].clock - ledger.tracks[late].traced
+        ledger.tracks[late].traced = cores[late].clock
+        take_path(ledger, early, late)
     writer, reader = (one, other) if cores[one].writing else (other, one)
     track = ledger.tracks[reader]
     track.heard, track.heard_home = cores[writer].t, ledger.tracks[writer].offered

@@ -6,7 +6,8 @@ that cannot move is asleep on no ports at all. Otherwise it is made ready at the
 move, asks as a core would, and is ready once more when its word has crossed.
 """
 
-from simulator.engine.state import NEVER, NO_CORE, NO_TILE, Core, Machine, Status
+from simulator.engine.state import NEVER, NO_CORE, NO_TILE, Core, Ledger, Machine, Status
+from simulator.engine.tally import take_path
 from simulator.engine.turns import make_ready, set_turn
 from simulator.isa import NO_PORTS, Opcode
 from simulator.jit import inline
@@ -24,22 +25,19 @@ def prepare(end: Core, tiles: Tiles, clock: int) -> None:
 
 
 @inline
-def wake_port(machine: Machine, tiles: Tiles, index: int, running: int) -> None:
-    """Sets a port going if it can move. The port `running` is not put on the list of ready cores.
+def wake_port(machine: Machine, tiles: Tiles, index: int, running: int) -> bool:
+    """Sets a port going if it can move, and says so. The port `running` is not put on the ready list.
 
     When a full queue has room again depends on which command ends first, and one that is still open
     may beat those whose end is known. So that wait takes a turn, which is moved up if one does.
     """
     end = machine.cores[index]
-    commands, idle = (
-        end.tile_port == COMMAND_PORT,
-        end.status == Status.ASLEEP and not end.ports,
-    )
+    commands, idle = end.tile_port == COMMAND_PORT, end.status == Status.ASLEEP and not end.ports
     if not (idle or (commands and end.status == Status.ASKING)):
-        return
+        return False
     clock = port_ready_at(tiles, end.tile, end.tile_port)
-    if clock == NEVER:
-        return
+    if clock == NEVER or (not idle and clock == end.clock):
+        return False
     prepare(end, tiles, clock)
     if not idle or (commands and clock > tiles.tiles[end.tile].free[COMMAND_PORT]):
         end.status = Status.ASKING.value
@@ -48,45 +46,35 @@ def wake_port(machine: Machine, tiles: Tiles, index: int, running: int) -> None:
         end.status = Status.READY.value
         if index != running:
             make_ready(machine.cores, machine.host[0], index)
-
-
-@inline
-def run_tile(machine: Machine, tiles: Tiles, command_port: int, running: int, horizon: int) -> None:
-    """Starts the block commands that are due before `horizon`, and wakes the ports that can move."""
-    number = machine.cores[command_port].tile
-    run_blocks(tiles, number, horizon)
-    for index in range(command_port, command_port + tiles.tiles[number].ports):
-        wake_port(machine, tiles, index, running)
+    return True
 
 
 @inline
 def resume_tiles(machine: Machine, tiles: Tiles | None, horizon: int) -> None:
-    """At the start of a stretch. Numba drops a test for None only if it is on an argument."""
-    if tiles is not None:
+    """Starts the block commands that the last stretch put off, and wakes the ports that wait for them."""
+    if tiles is not None:  # Numba drops such a test only if it is on an argument
+        for number in range(len(tiles.tiles)):
+            run_blocks(tiles, number, horizon)
         for index in range(len(machine.cores)):
-            if machine.cores[index].tile_port == COMMAND_PORT:
-                run_tile(machine, tiles, index, NO_CORE, horizon)
+            if machine.cores[index].tile != NO_TILE:
+                wake_port(machine, tiles, index, NO_CORE)
 
 
 @inline
-def is_port(core: Core, tiles: Tiles | None) -> bool:
-    return tiles is not None and core.tile != NO_TILE
-
-
-@inline
-def deliver(machine: Machine, tiles: Tiles | None, index: int, horizon: int) -> bool:
-    """If this is a port whose word has just crossed, tells the tile. `resume` counted a slot for it."""
+def deliver(machine: Machine, tiles: Tiles | None, ledger: Ledger | None, index: int, horizon: int) -> bool:
+    """If this is a port whose word has just crossed, for which `resume` counted a slot, tells the tile."""
     if tiles is None:
         return False
     end = machine.cores[index]
     if end.tile == NO_TILE or not end.slot:
         return False
     pass_word(tiles, end.tile, end.tile_port, end.passed, end.clock)
-    refused = end.tile_port == COMMAND_PORT and tiles.tiles[end.tile].problem != 0
-    end.slot, end.ports, end.status = (
-        0,
-        0,
-        Status.BAD_COMMAND.value if refused else Status.ASLEEP.value,
-    )
-    run_tile(machine, tiles, index - end.tile_port, index, horizon)
+    run_blocks(tiles, end.tile, horizon)
+    tile, first, now = tiles.tiles[end.tile], index - end.tile_port, end.clock
+    end.slot, end.ports = 0, 0
+    end.status = Status.BAD_COMMAND.value if index == first and tile.problem else Status.ASLEEP.value
+    for other in range(first, first + tile.ports):
+        woken = wake_port(machine, tiles, other, index)
+        if ledger is not None and woken and machine.cores[other].clock >= now:
+            take_path(ledger, other, index)
     return True

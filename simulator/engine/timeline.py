@@ -8,7 +8,7 @@ import numpy as np
 from simulator.engine.state import TICKS_PER_NS, Array, Machine, ticks
 from simulator.image import Image
 from simulator.profile import Timeline
-from simulator.tile.explain import unit_name
+from simulator.tile.explain import tile_unit_name
 from simulator.tile.state import ARRAY, MOVER
 
 FIRST_STEP_NS, MOST_STEPS = 4, 256
@@ -55,7 +55,7 @@ class Recorder:
         return Timeline(self._step / TICKS_PER_NS, cores, units)
 
     def _unit_names(self) -> list[str]:
-        return [f"tile {number} {unit_name(unit)}" for number, unit in self._units]
+        return [tile_unit_name(*unit) for unit in self._units]
 
     def _progress(self) -> tuple[Array, Array]:
         """For the cores and then the units: how long each has run, and when it last stopped."""

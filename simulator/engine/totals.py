@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from simulator.engine.state import NO_HOME, TICKS_PER_NS, Array, Ledger, ticks
+from simulator.engine.state import NO_HOME, TICKS_PER_NS, Array, Ledger, Machine, ticks
 from simulator.image import Image, Stream
 from simulator.isa import NO_PORTS, RAM_WORDS, WAKE_PIN, port_names
 from simulator.profile import CoreProfile, LineProfile, Profile, Waiting
 from simulator.result import Result
 from simulator.source_map import SourceLine
 from simulator.stall import at_rest
+from simulator.tile.explain import tile_unit_name
 
 Place = tuple[str, SourceLine | None]
 
@@ -23,6 +24,7 @@ class _Sum:
     running: int = 0
     waiting: Counter[tuple[str, bool]] = field(default_factory=Counter)
     cores: set[int] = field(default_factory=set)
+    words: list[tuple[int, int, float]] = field(default_factory=list)  # as in CoreProfile
 
     def add(self, name: int, running: int, waiting: Counter[tuple[str, bool]]) -> None:
         self.running += running
@@ -38,17 +40,14 @@ class _Sum:
         ]
 
 
-def read_profile(ledger: Ledger, image: Image, result: Result, units: dict[str, float]) -> Profile:
+def read_profile(
+    machine: Machine, ledger: Ledger, image: Image, result: Result, units: dict[str, float]
+) -> Profile:
     names, end = list(result.nodes), ticks(result.end_ns)
     cores = {name: _Sum() for name in names}
     lines: defaultdict[Place, _Sum] = defaultdict(_Sum)
-    words: dict[int, list[tuple[int, int, float]]] = {name: [] for name in names}
     for tally in _with_last_sleeps(ledger, image, result):
-        name, running, home = (
-            names[tally["core"]],
-            int(tally["running"]),
-            int(tally["home"]),
-        )
+        name, running, home = names[tally["core"]], int(tally["running"]), int(tally["home"])
         waiting: Counter[tuple[str, bool]] = Counter()
         for kind in np.flatnonzero(tally["waiting"]).tolist():
             waiting[_whom(image, name, kind), bool(kind & 1)] += int(tally["waiting"][kind])
@@ -56,23 +55,41 @@ def read_profile(ledger: Ledger, image: Image, result: Result, units: dict[str, 
             cores[name].add(name, running, waiting)
             lines[_place(image, names, name, home)].add(name, running, waiting)
         if running and home != NO_HOME:
-            words[name].append((names[home // RAM_WORDS], home % RAM_WORDS, running / TICKS_PER_NS))
+            cores[name].words.append((names[home // RAM_WORDS], home % RAM_WORDS, running / TICKS_PER_NS))
+    critical = _critical_path(ledger, machine.cores, len(names), end)
+    ports = [
+        (number, port) for number, tile in enumerate(image.chip.tiles) for port in range(len(tile.ports))
+    ]
     return Profile(
-        {name: _core_profile(image, name, total, end, sorted(words[name])) for name, total in cores.items()},
+        {
+            name: _core_profile(image, name, total, end, critical[i])
+            for i, (name, total) in enumerate(cores.items())
+        },
         [
             LineProfile(*place, sorted(total.cores), *total.times(), total.waits())
             for place, total in sorted(lines.items(), key=lambda item: (-item[1].running, item[0][0]))
         ],
         units,
+        {tile_unit_name(*port): ns for port, ns in zip(ports, critical[len(names) :], strict=True)},
     )
 
 
-def _core_profile(
-    image: Image, name: int, total: _Sum, end: int, words: list[tuple[int, int, float]]
-) -> CoreProfile:
+def _critical_path(ledger: Ledger, cores: Array, real: int, end: int) -> list[float]:
+    """The shares of each core, and then of each tile port, in the path of the core that stopped last."""
+    shares = np.zeros(len(cores), np.int64)
+    if real and ledger.paths.size:
+        last = cores["clock"][:real].argmax()
+        shares += ledger.paths[last]
+        shares[last] += max(min(cores["clock"][last], end) - ledger.tracks["traced"][last], 0)
+    return [share / TICKS_PER_NS for share in shares.tolist()]
+
+
+def _core_profile(image: Image, name: int, total: _Sum, end: int, critical_ns: float) -> CoreProfile:
     role = image.source[name].role if name in image.source else ""
     done = max(end - total.running - total.waiting.total(), 0)
-    return CoreProfile(role, *total.times(), done / TICKS_PER_NS, total.waits(), words)
+    return CoreProfile(
+        role, *total.times(), done / TICKS_PER_NS, critical_ns, total.waits(), sorted(total.words)
+    )
 
 
 def _with_last_sleeps(ledger: Ledger, image: Image, result: Result) -> Array:
@@ -96,7 +113,7 @@ def _far_end(image: Image, end: Stream, writing: bool) -> str:
     if (other := chip.neighbour(end.node, end.port)) in image.nodes:
         return f"core {other}"
     if wired := chip.tile_port(end.node, end.port):
-        return f"tile {wired[0]} port {wired[1]}"
+        return tile_unit_name(*wired)
     if end == image.input and not writing:  # the host never makes a writer wait
         return "the input stream"
     wakes = end.port == chip.wake_port(end.node) and writing == chip.role(end.node).analog

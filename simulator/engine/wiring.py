@@ -31,39 +31,15 @@ def wire_pins(image: Image, cores: Array, pins: Sequence[PinChange]) -> tuple[Ar
         core["output_bits"] = output_bits(role)
         if role.pins:
             index = core["pad"] = pad_of.setdefault(node, len(pad_of))
-            core["owns_pad"], core["seen_pins"] = (
-                True,
-                sum(1 << pin for pin in set(role.pins)),
-            )
-            pads["io"][index], pads["levels"][index] = (
-                core["io"],
-                core["io"] & core["io"] << 1,
-            )
+            core["owns_pad"], core["seen_pins"] = True, sum(1 << pin for pin in set(role.pins))
+            pads["io"][index], pads["levels"][index] = core["io"], core["io"] & core["io"] << 1
         elif role.sees is not None:
-            core["pad"], core["seen_pins"] = (
-                pad_of.setdefault(role.sees, len(pad_of)),
-                1 << WAKE_PIN,
-            )
+            core["pad"], core["seen_pins"] = pad_of.setdefault(role.sees, len(pad_of)), 1 << WAKE_PIN
         port = image.chip.wake_port(node)
         if port and Stream(node, port) not in (image.input, image.output):
-            core["wake_port"], core["wakes_writing"] = (
-                PORTS[port] ^ NO_PORTS,
-                role.analog,
-            )
-    seen = sorted(
-        (change for change in pins if change.node in pad_of),
-        key=lambda change: change.ns,
-    )
-    rows = [
-        (
-            ticks(c.ns),
-            pad_of[c.node],
-            1 << int(c.pin),
-            c.level != FLOATING,
-            c.level == 1,
-        )
-        for c in seen
-    ]
+            core["wake_port"], core["wakes_writing"] = PORTS[port] ^ NO_PORTS, role.analog
+    seen = sorted((change for change in pins if change.node in pad_of), key=lambda change: change.ns)
+    rows = [(ticks(c.ns), pad_of[c.node], 1 << int(c.pin), c.level != FLOATING, c.level == 1) for c in seen]
     return pads, np.array([*rows, (NEVER, NO_PAD, 0, 0, 0)], CHANGE)
 
 

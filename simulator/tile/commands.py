@@ -36,20 +36,11 @@ PATTERNS = {
     Action.MULTIPLY: ("sum", "left", "right"),
 }
 
-ACTION_AT, LOOPS_AT, PORT_AT, SHIFT_AT = (
-    15,
-    11,
-    8,
-    2,
-)  # the lowest bit of each field of a header
+ACTION_AT, LOOPS_AT, PORT_AT, SHIFT_AT = 15, 11, 8, 2  # the lowest bit of each field of a header
 WIDE, CLEAR, WEIGHT_STATIONARY = 1, 1, 2  # its flags
 MOST_LOOPS, MOST_PORTS, SUM_BITS = 15, 8, 36
 COMMAND_PORT = 0
-TRANSFERS = (
-    Action.LOAD,
-    Action.STORE,
-    Action.EMIT,
-)  # these use a port; the others are block commands
+TRANSFERS = (Action.LOAD, Action.STORE, Action.EMIT)  # these use a port; the others are block commands
 
 
 class Loop(NamedTuple, Generic[Field]):
@@ -76,20 +67,12 @@ class Command(Generic[Field]):
 
     @property
     def words(self) -> list[Field | int]:
-        return [
-            self.header,
-            *self.bases,
-            *(x for loop in self.loops for x in (loop.last, *loop.strides)),
-        ]
+        return [self.header, *self.bases, *(x for loop in self.loops for x in (loop.last, *loop.strides))]
 
 
 def split_header(header: int) -> tuple[int, int, int, int, int]:
     """The action, the number of loops, the port, the shift and the flags."""
-    action, loops, port = (
-        header >> ACTION_AT & 7,
-        header >> LOOPS_AT & 15,
-        header >> PORT_AT & 7,
-    )
+    action, loops, port = header >> ACTION_AT & 7, header >> LOOPS_AT & 15, header >> PORT_AT & 7
     return action, loops, port, header >> SHIFT_AT & 63, header & 3
 
 

@@ -52,11 +52,7 @@ def read_tile(value: object, place: str, read_port: Callable[[object, str], tupl
         at = f"{place}.{key}"
         if key == "ports":
             if not isinstance(item, list) or not 2 <= len(item) <= MOST_PORTS:
-                fields.refuse(
-                    item,
-                    at,
-                    f"a list of a command port and 1 to {MOST_PORTS - 1} data ports",
-                )
+                fields.refuse(item, at, f"a list of a command port and 1 to {MOST_PORTS - 1} data ports")
             given[key] = tuple(read_port(port, f"{at}[{index}]") for index, port in enumerate(item))
         elif key == "dataflows":
             if not isinstance(item, list) or not item:

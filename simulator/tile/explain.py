@@ -1,13 +1,7 @@
 """Says in words why a tile refused a command, or why one of its ports cannot move."""
 
 from simulator.engine.state import NEVER, TICKS_PER_NS
-from simulator.tile.commands import (
-    COMMAND_PORT,
-    PATTERNS,
-    SUM_BITS,
-    Action,
-    command_length,
-)
+from simulator.tile.commands import COMMAND_PORT, PATTERNS, SUM_BITS, Action, command_length
 from simulator.tile.description import DATAFLOWS
 from simulator.tile.listing import show_words
 from simulator.tile.state import ARRAY, MOVER, NONE, UNITS, Problem, Record, Tiles
@@ -19,6 +13,10 @@ def show_job(job: Record) -> str:
 
 def unit_name(unit: int) -> str:
     return {ARRAY: "array", MOVER: "mover"}.get(unit, f"port {unit}")
+
+
+def tile_unit_name(tile: int, unit: int) -> str:
+    return f"tile {tile} {unit_name(unit)}"
 
 
 def explain_queue(state: Tiles, number: int, clock: int) -> list[str]:
@@ -62,7 +60,7 @@ def _cause(tile: Record, job: Record) -> str:
             memory, cells = ("accumulators", "sum") if sums else ("scratchpad", "word")
             reached = f"{cells}[{tile['low'] if tile['low'] < 0 else tile['high']}]"
             return f"overruns the {memory}: it reaches {reached}, outside 0 to {tile[memory] - 1}"
-    return f"takes the tile past its limit of {tile['most_work']:,} steps, which --max-steps sets"
+    return f"takes the tile past its limit of {tile['most_work']:,} steps"
 
 
 def explain_port(state: Tiles, number: int, port: int) -> str:
@@ -123,7 +121,4 @@ def _in_the_way(state: Tiles, job: int, cell: int) -> int:
     while claim["job"] != job:
         earlier.append(claim)
         claim = state.claims[claim["later"]]
-    return next(
-        (int(other["job"]) for other in earlier if other["writing"] or claim["writing"]),
-        NONE,
-    )
+    return next((int(other["job"]) for other in earlier if other["writing"] or claim["writing"]), NONE)

@@ -15,16 +15,7 @@ from simulator.tile.commands import (
 )
 from simulator.tile.description import BATCH, K, M, N, array_cycles, dimension
 from simulator.tile.meaning import next_turn
-from simulator.tile.state import (
-    ARRAY,
-    MOST_PATTERNS,
-    MOVER,
-    NONE,
-    PLENTY,
-    Problem,
-    Record,
-    Tiles,
-)
+from simulator.tile.state import ARRAY, MOST_PATTERNS, MOVER, NONE, PLENTY, Problem, Record, Tiles
 
 allow_calls(split_header, array_cycles, dimension)
 
@@ -148,12 +139,7 @@ def claim_cells(state: Tiles, tile: Record, index: int, pattern: int) -> None:
             new = add_claim(tile, state.cells[cell], state.claims, index, repeats)
             if new != NONE:
                 claim = state.claims[new]
-                claim.cell, claim.writing, claim.sibling, job.claims = (
-                    cell,
-                    writing,
-                    job.claims,
-                    new,
-                )
+                claim.cell, claim.writing, claim.sibling, job.claims = cell, writing, job.claims, new
         more = next_turn(job, job.loops, pattern)
 
 
@@ -163,13 +149,7 @@ def log_job(state: Tiles, number: int, unit: int, job: Record) -> None:
     if count.tile + 1 < len(state.log):
         job.entry = count.tile = count.tile + 1
         entry = state.log[job.entry]
-        entry.tile, entry.unit, entry.issued, entry.start, entry.end = (
-            number,
-            unit,
-            job.ready,
-            NEVER,
-            NEVER,
-        )
+        entry.tile, entry.unit, entry.issued, entry.start, entry.end = number, unit, job.ready, NEVER, NEVER
         for at in range(state.tiles[number].received):
             entry.words[at] = job.words[at]
 

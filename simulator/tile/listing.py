@@ -25,17 +25,8 @@ def show_command(command: Command[int | str] | Command[int]) -> str:
             effect = f"{cells[0]}{shift} to port {command.port}"
         case Action.MULTIPLY:
             effect = f"{cells[0]} += {cells[1]} * {cells[2]}{shift}"
-    flags = {
-        "wide": command.wide,
-        "clear": command.clear,
-        "weight-stationary": command.weight_stationary,
-    }
-    text = ", ".join(
-        [
-            f"{command.action.name.lower()} {effect}",
-            *(name for name, on in flags.items() if on),
-        ]
-    )
+    flags = {"wide": command.wide, "clear": command.clear, "weight-stationary": command.weight_stationary}
+    text = ", ".join([f"{command.action.name.lower()} {effect}", *(name for name, on in flags.items() if on)])
     loops = ", ".join(
         f"{index}<{_count(loop.last)}" for index, loop in zip(INDICES, command.loops, strict=False)
     )

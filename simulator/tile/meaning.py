@@ -51,11 +51,7 @@ def multiply(job: Record, cells: Array) -> None:
         for _ in range(job.last[inner] + 1):
             product = cells[left].value * cells[right].value >> shift
             cells[total].value = (cells[total].value + product + SUM_SIGN & SUM_MASK) - SUM_SIGN
-            total, left, right = (
-                total + sum_stride,
-                left + left_stride,
-                right + right_stride,
-            )
+            total, left, right = total + sum_stride, left + left_stride, right + right_stride
         more = next_turn(job, inner, EVERY_LOOP)
 
 

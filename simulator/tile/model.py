@@ -18,13 +18,7 @@ READ, BLOCKED, REFUSED = -1, -2, -3
 
 @cached(*SOURCES)
 def _exchange(
-    tiles: Array,
-    jobs: Array,
-    cells: Array,
-    claims: Array,
-    log: Array,
-    port: int,
-    word: int,
+    tiles: Array, jobs: Array, cells: Array, claims: Array, log: Array, port: int, word: int
 ) -> int:
     """Writes an unsigned word, or reads one if `word` is READ. Numba is slow to take a tuple of arrays."""
     state = Tiles(tiles, jobs, cells, claims, log)

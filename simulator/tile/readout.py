@@ -28,21 +28,12 @@ def _read_tile(state: Tiles, number: int, tile: Tile, end_ns: float) -> TileResu
         )
         for port, (node, _) in enumerate(tile.ports)
     ]
-    cycles, moved = (
-        busy[ARRAY] // int(row["cycle"]),
-        int(row["moved"]) + sum(port.words for port in ports),
-    )
+    cycles, moved = busy[ARRAY] // int(row["cycle"]), int(row["moved"]) + sum(port.words for port in ports)
     pj = products * tile.multiply_pj + cycles * tile.rows * tile.columns * tile.cell_pj
     pj += moved * tile.word_pj + end_ns * tile.idle_uw / 1000
     times = busy[ARRAY] / TICKS_PER_NS, busy[MOVER] / TICKS_PER_NS
     return TileResult(
-        int(row["commands"]),
-        products,
-        cycles,
-        *times,
-        round(pj, 6),
-        ports,
-        _read_log(state, number),
+        int(row["commands"]), products, cycles, *times, round(pj, 6), ports, _read_log(state, number)
     )
 
 
@@ -52,13 +43,7 @@ def _read_log(state: Tiles, number: int) -> list[CommandRun]:
     show = cache(show_words)  # programs repeat their commands
     columns = (entries[name].tolist() for name in ("words", "unit", "issued", "start", "end"))
     return [
-        CommandRun(
-            show(tuple(words)),
-            unit_name(unit),
-            issued / TICKS_PER_NS,
-            _ns(start),
-            _ns(end),
-        )
+        CommandRun(show(tuple(words)), unit_name(unit), issued / TICKS_PER_NS, _ns(start), _ns(end))
         for words, unit, issued, start, end in zip(*columns, strict=True)
     ]
 

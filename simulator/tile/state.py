@@ -41,22 +41,10 @@ _SIZES = ("rows", "columns", "scratchpad", "accumulators", "lanes", "queue")
 TILE = record(
     *(*_SIZES, "ports", "dataflows"),  # the last has a bit for each of DATAFLOWS
     *("cycle", "transfer"),  # the ticks of a cycle, and of a word at a port
-    *(
-        "first_job",
-        "first_word",
-        "first_sum",
-    ),  # where its parts of the shared arrays start
-    *(
-        "spare_claim",
-        "new_claim",
-    ),  # the list of claims that were given back, and the first never used
+    *("first_job", "first_word", "first_sum"),  # where its parts of the shared arrays start
+    *("spare_claim", "new_claim"),  # the list of claims that were given back, and the first never used
     *("receiving", "received"),  # the job whose words are arriving, and how many have
-    *(
-        "problem",
-        "low",
-        "high",
-        "pattern",
-    ),  # of that job; the last three describe an overrun
+    *("problem", "low", "high", "pattern"),  # of that job; the last three describe an overrun
     *("work", "most_work"),
     "due",  # when the first block command starts that was put off to a later stretch
     *("commands", "products", "moved"),  # so far
@@ -68,17 +56,9 @@ TILE = record(
 JOB = record(
     *("action", "loops", "port", "shift", "flags", "patterns"),
     "number",  # in order of issue, from 1
-    *(
-        "ready",
-        "end",
-    ),  # the latest time that it is known to wait for; `end` is NEVER until it is known
+    *("ready", "end"),  # the latest time that it is known to wait for; `end` is NEVER until it is known
     *("next", "entry"),  # in its unit's list; in the log
-    *(
-        "turns",
-        "cycles",
-        "claims",
-        "unchecked",
-    ),  # of a block command; the last two are lists of claims
+    *("turns", "cycles", "claims", "unchecked"),  # of a block command; the last two are lists of claims
     "upper",  # whether a wide EMIT has sent the lower half of its accumulator
     words=LONGEST_COMMAND,
     at=MOST_PATTERNS,  # each pattern's cell on the present turn
@@ -92,10 +72,7 @@ CELL = record(
     *("written", "used"),  # when its latest write ended; and its latest read or write
 )
 CLAIM = np.dtype(
-    [
-        ("turns", np.int64),
-        *((name, np.int32) for name in ("job", "cell", "writing", "later", "sibling")),
-    ],
+    [("turns", np.int64), *((name, np.int32) for name in ("job", "cell", "writing", "later", "sibling"))],
     align=True,
 )
 ENTRY = record("tile", "unit", "issued", "start", "end", words=LONGEST_COMMAND)
@@ -118,28 +95,16 @@ def open_tiles(tiles: Sequence[Tile], port_ps: int, seed: int | None, most_work:
     for tile, row in zip(tiles, rows, strict=True):
         for name in _SIZES:
             row[name] = getattr(tile, name)
-        row["ports"], row["most_work"] = len(tile.ports), min(most_work, PLENTY - 1)
+        row["ports"] = len(tile.ports)
         row["dataflows"] = sum(1 << bit for bit, name in enumerate(DATAFLOWS) if name in tile.dataflows)
-        row["cycle"], row["transfer"] = (
-            tile.cycle_ps * TYPICAL_PACE,
-            port_ps * TYPICAL_PACE,
-        )
+        row["cycle"], row["transfer"] = tile.cycle_ps * TYPICAL_PACE, port_ps * TYPICAL_PACE
+        row["most_work"] = min(most_work, PLENTY - 1, NEVER // 4 // int(row["cycle"]))  # so that clocks fit
         row["first_job"], row["new_claim"] = jobs, claims
         row["first_word"], row["first_sum"] = word, word + tile.scratchpad
         size = tile.scratchpad + tile.accumulators
         if seed is not None:
-            tops = np.repeat(
-                [1 << WORD_BITS - 1, 1 << SUM_BITS - 1],
-                [tile.scratchpad, tile.accumulators],
-            )
-            cells["value"][word : word + size] = np.random.default_rng([abs(seed), word]).integers(
-                -tops, tops
-            )
+            tops = np.repeat([1 << WORD_BITS - 1, 1 << SUM_BITS - 1], [tile.scratchpad, tile.accumulators])
+            chance = np.random.default_rng([abs(seed), word])
+            cells["value"][word : word + size] = chance.integers(-tops, tops)
         jobs, claims, word = jobs + tile.queue, claims + tile.queue * size, word + size
-    return Tiles(
-        rows,
-        np.zeros(jobs, JOB),
-        cells,
-        np.zeros(claims, CLAIM),
-        np.zeros(1 + logged, ENTRY),
-    )
+    return Tiles(rows, np.zeros(jobs, JOB), cells, np.zeros(claims, CLAIM), np.zeros(1 + logged, ENTRY))

@@ -32,10 +32,7 @@ def port_ready_at(state: Tiles, number: int, port: int) -> int:
     if port == COMMAND_PORT:
         if tile.problem:
             return NEVER
-        return max(
-            tile.free[port],
-            0 if tile.received else state.jobs[earliest_job(state, tile)].end,
-        )
+        return max(tile.free[port], 0 if tile.received else state.jobs[earliest_job(state, tile)].end)
     index = tile.first[port]
     if index == NONE:
         return NEVER
@@ -142,8 +139,4 @@ def run_blocks(state: Tiles, number: int, horizon: int) -> None:
             run_block(state, tile, unit, start)
             refusals = 0
         else:
-            unit, refusals, tile.due = (
-                ARRAY + MOVER - unit,
-                refusals + 1,
-                min(tile.due, start),
-            )
+            unit, refusals, tile.due = ARRAY + MOVER - unit, refusals + 1, min(tile.due, start)

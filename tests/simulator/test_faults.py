@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
 from simulator import run
 from simulator.assembler import assemble
+from simulator.image import Stream
 from simulator.isa import OPCODES, Opcode, encode
 from simulator.result import RunFault
 from simulator.run import simulate
@@ -149,3 +152,8 @@ def test_resting_is_an_end():
     text = "node 0 ( /rest r--- )\njump 0x3d5\nnode 1 /p r--- ( /rest r--- )\nnode 2 /b r---\n@b"
     assert simulate(assemble(text), [1, 2]).output == []
     assert simulate(assemble("")).opcodes == 0
+
+
+def test_a_stream_may_stand_in_for_an_unprogrammed_serial_node():
+    image = assemble("node 608 /b -d--\nboot 7\n!b\nr--- ;")
+    assert simulate(replace(image, output=Stream(608, "down"))).output == [7]

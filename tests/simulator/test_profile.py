@@ -102,6 +102,7 @@ def test_random_code_adds_up_and_runs_as_it_does_unprofiled(seed):
     image = Image({name: node() for name in chip.nodes}, chip)
     profiled = run(True)
     assert_adds_up(profiled, typical=not seed % 2)
+    assert sum(core.critical_ns for core in profiled.profile.cores.values()) == pytest.approx(profiled.end_ns)
     for name, core in profiled.profile.cores.items():
         assert sum(profiled.timeline.cores[name]) == pytest.approx(core.running_ns)
     if all(core.wait for core in profiled.nodes.values()):

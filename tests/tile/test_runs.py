@@ -156,6 +156,21 @@ def test_a_profile_shows_the_tile_and_changes_nothing():
         assert sum(steps) == pytest.approx(result.profile.units[name])
 
 
+@pytest.mark.parametrize(("loaded", "depth", "most"), [(2000, 8, 1), (64, 2000, "tile 0 port 3")])
+def test_the_critical_path_leads_through_the_tile(loaded, depth, most):
+    commands = [
+        command(LOAD, (loaded - 1,), (loaded, -1), port=1),
+        product(8, 8, depth),
+        command(EMIT, (0,), port=3),
+    ]
+    result = run(commands, profile=True)
+    shares = {
+        name: core.critical_ns for name, core in result.profile.cores.items()
+    } | result.profile.critical_units
+    assert sum(shares.values()) == pytest.approx(result.end_ns)
+    assert shares[most] > 0.6 * result.end_ns
+
+
 def test_the_timeline_places_the_arrays_work():
     result = run([product(8, 8, 2000), command(DRAIN, (0, 0), (64, 1, 1), (99, 0, 0))] * 3, profile=True)
     step, busy = result.timeline.step_ns, result.timeline.units["tile 0 array"]
