@@ -1,0 +1,97 @@
+"""Trains the tuner's cost model on generated programs, and rewrites chlorophyll/tune/data/ranker.txt.
+
+    python -m tools.train_tuner --database training.sqlite [--programs N] [--points N]
+
+It prints how well the model ranks, by cross-validation that keeps each program in one fold.
+"""
+
+import argparse
+import math
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any
+
+import lightgbm
+import numpy as np
+
+from chlorophyll.front import parse_program
+from chlorophyll.tune.search.features import COLUMNS, analytical, table_row
+from chlorophyll.tune.search.model import FAILURE, RANKER, predict
+from chlorophyll.tune.search.scout import Trial
+from tools.tuning.kernels import random_kernel
+from tools.tuning.pools import add_database_option, kendall_tau, make_pool, regret
+
+TREES, FOLDS = 150, 7
+PARAMETERS = {"learning_rate": 0.05, "num_leaves": 8, "min_data_in_leaf": 15, "feature_fraction": 0.5}
+REPEATABLE = {"deterministic": True, "force_row_wise": True, "num_threads": 1, "seed": 0, "verbose": -1}
+LARGEST_PULL = 0.3  # of one point's error, so that a freak cannot bend the trees
+
+
+def fit(groups: Sequence[list[Trial]]) -> Any:
+    """Only the order within a program matters, so errors count from the mean error of their program.
+
+    That is the pairwise squared loss. Unlike a loss on ranks alone, it keeps the scores in logarithms of
+    time, where a search can add what it learns.
+    """
+    rows = [table_row(it.candidate.features, it.candidate.recipe.mapper) for group in groups for it in group]
+    targets = np.concatenate(list(map(_targets, groups)))
+    owners = np.repeat(np.arange(len(groups)), list(map(len, groups)))
+
+    def centred(values: np.ndarray) -> np.ndarray:
+        return np.asarray(values - (np.bincount(owners, values) / np.bincount(owners))[owners])
+
+    def slopes(scores: np.ndarray, _: object) -> tuple[np.ndarray, np.ndarray]:
+        return centred(centred(scores - targets).clip(-LARGEST_PULL, LARGEST_PULL)), np.ones(len(rows))
+
+    table = lightgbm.Dataset(np.array(rows), targets, feature_name=list(COLUMNS))
+    return lightgbm.train(PARAMETERS | REPEATABLE | {"objective": slopes}, table, TREES)
+
+
+def _targets(group: list[Trial]) -> np.ndarray:
+    """How far the analytical estimate is out."""
+    errors = np.array([math.log(it.cost) - analytical(it.candidate.features, "time") for it in group])
+    return np.where(np.isfinite(errors), errors, np.median(errors[np.isfinite(errors)]) + FAILURE)
+
+
+def cross_validate(groups: Sequence[list[Trial]]) -> None:
+    figures: dict[str, list[tuple[float, float]]] = {"analytical": [], "learned": []}
+    for fold in range(FOLDS):
+        ranker = fit([group for number, group in enumerate(groups) if number % FOLDS != fold])
+        for group in groups[fold::FOLDS]:
+            candidates, costs = [it.candidate for it in group], [it.cost for it in group]
+            estimates = [analytical(it.features, "time") for it in candidates]
+            for name, scores in (
+                ("analytical", estimates),
+                ("learned", predict(ranker, "time", candidates).tolist()),
+            ):
+                figures[name].append((kendall_tau(scores, costs), regret(scores, costs, top=2)))
+    for name, pairs in figures.items():
+        taus, regrets = zip(*pairs, strict=True)
+        print(f"{name}: tau {fmean(taus):.3f}, top-2 regret {fmean(regrets):.1%}")
+
+
+def collect(options: argparse.Namespace) -> list[list[Trial]]:
+    groups = []
+    for seed in range(options.programs):
+        source, words = random_kernel(seed)
+        trials = make_pool(parse_program(source, "kernel.cl"), words, options.points, options.database).trials
+        fitted = sum(it.cost < math.inf for it in trials)
+        print(f"program {seed}: {fitted} of {len(trials)} points fit", flush=True)
+        groups += [trials] * (fitted > 1)
+    return groups
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add_database_option(parser)
+    parser.add_argument("--programs", type=int, default=60)
+    parser.add_argument("--points", type=int, default=14, help="for each program")
+    groups = collect(parser.parse_args())
+    cross_validate(groups)
+    RANKER.write_text(fit(groups).model_to_string())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""What the scripts that train and measure the tuner share."""
