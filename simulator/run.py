@@ -6,9 +6,11 @@ Python collects the output, checks the limits and faults, and can be interrupted
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from simulator.board.protocol import uses_line
 from simulator.engine.boot import boot, open_ledger
 from simulator.engine.readout import describe_fault, last_clock, next_clock, read_result
 from simulator.engine.scheduler import advance
@@ -48,6 +50,16 @@ def simulate(
     unless `until_ns` already bounds the run; a tile keeps that limit even so, since it computes a
     command in one go. With `profile`, the result says where the time went.
     """
+    if uses_line(image):
+        from simulator.board.run import simulate_board  # which calls this function for the reset chip
+
+        options: dict[str, Any] = {
+            "until_ns": until_ns,
+            "seed": seed,
+            "max_steps": max_steps,
+            "profile": profile,
+        }
+        return simulate_board(image, words, pins=pins, rom=rom, drive=drive, **options)
     logged = MAX_LOGGED_COMMANDS if profile else 0
     machine = boot(image, words, pins, rom, seed, LONGEST_STRETCH + 1, max_steps or MAX_STEPS, logged)
     ledger = open_ledger(len(machine.cores)) if profile else None

@@ -2,9 +2,18 @@
 
 from simulator.chip import Chip
 from simulator.engine.core import INSTRUCTION
-from simulator.engine.state import NEVER, TICKS_PER_NS, TYPICAL_PACE, Array, Core, Machine, Status
+from simulator.engine.state import (
+    NEVER,
+    TICKS_PER_NS,
+    TYPICAL_PACE,
+    UNPROGRAMMED,
+    Array,
+    Core,
+    Machine,
+    Status,
+)
 from simulator.image import Image
-from simulator.isa import IO_AT_RESET, RING, port_names
+from simulator.isa import IO_AT_RESET, PORTS, RING, port_names
 from simulator.pins import PinChange, written_changes
 from simulator.result import CoreResult, Result, State, Wait
 from simulator.tile.explain import explain_problem
@@ -50,8 +59,8 @@ def describe_fault(machine: Machine, index: int, image: Image) -> str:
         advice = ". If it should do this much, raise --max-steps" if limited else ""
         return f"tile {core['tile']}, {when}: {explain_problem(machine.tiles, core['tile'])}{advice}"
     name, address = sorted(image.nodes)[index], int(core["address"])
-    neighbours = [image.chip.neighbour(name, port) for port in port_names(address)]
-    idle = " and ".join(str(other) for other in neighbours if other is not None and other not in image.nodes)
+    unused = [port for port, other in zip(PORTS, core["neighbours"], strict=True) if other == UNPROGRAMMED]
+    idle = " and ".join(str(image.chip.neighbour(name, p)) for p in port_names(address) if p in unused)
     cause = {
         Status.UNSETTLED: "runs `+` or `+*` before the carry has settled; put `.` in front of it",
         Status.EXTENDED_MULTIPLY: "runs `+*` in extended arithmetic mode, where its result is not defined",

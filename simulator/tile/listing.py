@@ -1,14 +1,17 @@
 """Commands as readable assembly, such as `load word[16 + 8*i + j] from port 1 for i<4, j<8`."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 from simulator.isa import MASK
 from simulator.tile.commands import PATTERNS, Action, Command, decode, split_header
 
 INDICES = "ijklmnpqrstuvwx"  # one for each loop, outermost first
 
+Field = TypeVar("Field", bound=int | str)
 
-def show_command(command: Command[int | str] | Command[int]) -> str:
+
+def show_command(command: Command[Field]) -> str:
     """One line. A field that is a string names a value that is known only at run time."""
     cells = [_cell(command, pattern) for pattern in range(len(command.bases))]
     shift = f" >> {command.shift}" if command.shift else ""
@@ -46,10 +49,10 @@ def _operand(name: str) -> str:
     return f"({name})" if " " in name else name
 
 
-def _cell(command: Command[int | str] | Command[int], pattern: int) -> str:
+def _cell(command: Command[Field], pattern: int) -> str:
     text = str(command.bases[pattern])
     for index, loop in zip(INDICES, command.loops, strict=False):
-        stride = loop.strides[pattern]
+        stride: int | str = loop.strides[pattern]
         if isinstance(stride, str):
             text += f" + {_operand(stride)}*{index}"
         elif stride:
