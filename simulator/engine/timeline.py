@@ -36,13 +36,8 @@ class Recorder:
 
     def busy_units(self) -> dict[str, float]:
         """The ns for which each unit of each tile has run."""
-        return dict(
-            zip(
-                self._unit_names(),
-                (self._progress()[0][len(self._names) :] / TICKS_PER_NS).tolist(),
-                strict=True,
-            )
-        )
+        busy = self._progress()[0][len(self._names) :] / TICKS_PER_NS
+        return dict(zip(self._unit_names(), busy.tolist(), strict=True))
 
     def timeline(self, end: int) -> Timeline:
         self.sample_until(end - 1)

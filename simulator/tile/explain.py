@@ -94,7 +94,10 @@ def awaited_ports(state: Tiles, number: int, port: int) -> list[int]:
     while earlier := _in_the_way(state, int(tile["first"][unit]), cell):
         if (unit := units[earlier]) < tile["ports"]:
             return [unit]
-        cell = state.claims[state.jobs[tile["first"][unit]]["unchecked"]]["cell"]
+        claim = state.jobs[tile["first"][unit]]["unchecked"]
+        if claim == NONE:  # the run stopped before this block command was due
+            break
+        cell = state.claims[claim]["cell"]
     return []
 
 

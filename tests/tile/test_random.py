@@ -51,6 +51,16 @@ def test_each_command_starts_as_soon_as_its_cells_its_unit_and_the_queue_allow(s
         assert run(commands, on).ns == (expected[-1][2] + 5000) / 1000
 
 
+@pytest.mark.parametrize("seed", range(25))
+def test_a_run_that_is_cut_short_has_the_output_so_far(seed):
+    on, commands = case(seed)
+    whole, chance = run(commands, on), random.Random(seed)
+    for until in (chance.uniform(0, whole.end_ns) for _ in range(4)):
+        cut = run(commands, on, until_ns=until)
+        assert cut.output == whole.output[: len(cut.output)]
+        assert cut.end_ns == pytest.approx(until)
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_the_untimed_model_agrees_in_any_order_that_does_not_block(seed):
     on, commands = case(seed)

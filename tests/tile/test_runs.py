@@ -183,6 +183,7 @@ def test_the_timeline_places_the_arrays_work():
 
 def test_a_run_ends_when_the_array_does_unless_it_is_cut_short():
     commands = [product(8, 8, 2000), product(8, 8, 2000)]
+    assert run([*commands, command(EMIT, (0,), port=3)], until_ns=1000).tiles[0].ports[3].awaits == []
     whole, cut = run(commands, profile=True), run(commands, profile=True, until_ns=1000)
     assert whole.end_ns == whole.tiles[0].log[1].end_ns > 8000
     assert (cut.end_ns, cut.tiles[0].log[1].start_ns) == (1000, None)
