@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from chlorophyll.ir import Program
     from chlorophyll.report.compilation import Compilation
     from chlorophyll.report.sources import Source
+    from chlorophyll.tune.recipe import Recipe
     from chlorophyll.verify.passes import PassCheck
     from simulator.chip import Chip
 
@@ -26,7 +27,10 @@ def add_compile_options(parser: argparse.ArgumentParser) -> None:
     """The command adds `--input` and the options that say how it is written."""
     add_source_options(parser)
     add_build_options(parser)
-    parser.add_argument("--schedule", metavar="FILE", type=Path, help="replay a schedule from `chlorc tune`")
+    either = parser.add_mutually_exclusive_group().add_argument
+    either("--schedule", metavar="FILE", type=Path, help="replay a schedule, such as `chlorc tune` writes")
+    either("--tuned", action="store_true", help="use the best schedule that `chlorc tune` has stored")
+    parser.add_argument("--database", metavar="FILE", type=Path, help="where --tuned looks for it")
     add = parser.add_argument_group("looking into the compiler").add_argument
     add("--explain", action="store_true", help="say which loop nests go to the matrix tile, and why")
     add("--verify-passes", action="store_true", help="name the first pass that changes the output on --input")
@@ -74,10 +78,8 @@ def compile_program(options: argparse.Namespace, program: Program, words: list[i
 
     chosen = options_of(options)
     check = _pass_check(options, program, chosen.chip, words) if options.verify_passes else None
-    if options.schedule:
-        from chlorophyll.tune.replay import read_recipe
-
-        chosen = replace(chosen, recipe=read_recipe(options.schedule, program, chosen.chip, chosen.goal))
+    if options.schedule or options.tuned:
+        chosen = replace(chosen, recipe=_recipe(options, program, chosen.chip))
 
     def watch(stage: str, heading: str, program: Program) -> None:
         if stage == options.dump:
@@ -94,6 +96,14 @@ def compile_program(options: argparse.Namespace, program: Program, words: list[i
     if check:
         print_message(f"passes: all {check.forms} forms of the program give the same output")
     return built
+
+
+def _recipe(options: argparse.Namespace, program: Program, chip: Chip) -> Recipe:
+    from chlorophyll.tune.replay import read_recipe, stored_recipe
+
+    if options.tuned:
+        return stored_recipe(program, chip, options.goal, options.database)
+    return read_recipe(options.schedule, program, chip, options.goal)
 
 
 def build_fields(compilation: Compilation) -> Fields:

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 from chlorophyll.report.page import PAGE_FILE, Data, digest, read_build, to_page
 from chlorophyll.report.replace import replace_files
 from chlorophyll.source import CompileError
+from simulator.board.protocol import uses_line
+from simulator.board.stream import BOOT_FILE, boot_stream
 from simulator.image import IMAGE_FILE, Image, load_image
 
 if TYPE_CHECKING:
@@ -32,6 +34,8 @@ class Folder:
         }
         self._sources = list(compilation.source.files)
         self._files = {name: text.encode(errors="replace") for name, text in texts.items() if text}
+        if uses_line(build.image):
+            self._files[BOOT_FILE] = boot_stream(build.image)
         self.data = describe_build(compilation) | {
             "digests": {n: digest(it) for n, it in self._files.items()}
         }

@@ -1,9 +1,10 @@
 """What the page shows of a profiled run, as plain data. A longer run makes no more of it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from chlorophyll.report.bottleneck import bottleneck, waiting_for
+from chlorophyll.report.bottleneck import bottleneck
 from chlorophyll.report.page import Data
 from simulator.image import Image
 from simulator.profile import Profile, Waiting
@@ -11,6 +12,7 @@ from simulator.result import Result, RunFault
 
 HEAT_LEVELS = 8  # as in the page's scripts and style
 MOST_WAITS = 4
+_NODE = re.compile(r"(?<=core )\d+")  # the page gives a node three digits
 
 
 def describe_run(build: Data, image: Image, result: Result, fault: str = "") -> Data:
@@ -51,7 +53,10 @@ def _track(steps: Sequence[float], step_ns: float, end_ns: float, finish_ns: flo
 
 
 def _waits(waits: Sequence[Waiting]) -> list[tuple[str, float]]:
-    return [(waiting_for(wait), round(wait.ns, 1)) for wait in waits[:MOST_WAITS]]
+    return [
+        (_NODE.sub(lambda node: node[0].zfill(3), str(wait)), round(wait.ns, 1))
+        for wait in waits[:MOST_WAITS]
+    ]
 
 
 def _cores(image: Image, result: Result) -> dict[int, Data]:
@@ -66,6 +71,7 @@ def _cores(image: Image, result: Result) -> dict[int, Data]:
         node: {
             "running_ns": core.running_ns,
             "waiting_ns": core.waiting_ns,
+            "critical_ns": core.critical_ns,
             "pj": result.nodes[node].pj,
             "opcodes": result.nodes[node].opcodes,
             "waits": _waits(core.waits),
@@ -108,7 +114,12 @@ def _tile(result: Result, index: int) -> Data:
         for name, ns in profile.units.items()
         if ns and name.startswith(prefix)
     ]
-    return {"pj": tile.pj, "words": [port.words for port in tile.ports], "units": units}
+    return {
+        "pj": tile.pj,
+        "critical_ns": sum(ns for name, ns in profile.critical_units.items() if name.startswith(prefix)),
+        "words": [port.words for port in tile.ports],
+        "units": units,
+    }
 
 
 def describe_outcome(build: Data, image: Image, simulate: Callable[[], Result]) -> Data:

@@ -96,12 +96,12 @@ function wordRow(core, address, withOrigin) {
   const [spelling, line] = core.words[address];
   const text = build.spellings[spelling];
   const ns = run?.cores[core.node].words[address] ?? 0;
-  const origin = withOrigin && line !== null && line !== core.words[address - 1]?.[1];
+  const quote = () => `${lines[line].number}${line === core.words[address - 1]?.[1] ? "" : `: ${lines[line].text.trim()}`}`;
   const row = html("div", { class: "row" }, [
     html("span", { class: "number" }, address.toString(16).padStart(2, "0")),
     run && barred("share", ns && percent(ns / run.end_ns), ns / run.end_ns),
     html("span", { class: "opcodes" }, text),
-    origin && html("span", { class: "origin", title: lineName(line) }, `${lines[line].number}: ${lines[line].text.trim()}`),
+    withOrigin && line !== null && html("span", { class: "origin", title: lineName(line) }, quote()),
   ]);
   row.classList.toggle("data", text.startsWith(","));
   if (line !== null) {

@@ -1,7 +1,6 @@
 // The facts about what is selected, and those about the whole build.
 
 const MOST_RANKED = 8;
-const MOST_WAITS = 4;
 
 // Takes [name, value] pairs, and skips any that is missing or has no value.
 function facts(...pairs) {
@@ -11,7 +10,9 @@ function facts(...pairs) {
 
 const titled = (title, rows) => rows.length > 0 && [html("h3", {}, title), facts(...rows)];
 const ofRun = (ns) => `${duration(ns)}, ${percent(ns / run.end_ns)} of the run`;
-const waitRows = (waits) => waits.slice(0, MOST_WAITS).map(([whom, ns]) => [duration(ns), whom]);
+const ofPath = (ns) => `${percent(ns / run.end_ns)} of the critical path`;
+const ofEnergy = (pj) => `${energy(pj)}, ${percent(pj / run.pj)} of all`;
+const waitRows = (waits) => waits.map(([whom, ns]) => [duration(ns), whom]);
 
 function routeRows(node, near, far) {
   const carried = ({ values, lines: madeBy }) => {
@@ -33,7 +34,8 @@ function coreDetails(core) {
       ["Stream", streams.join(" and ")],
       ran && ["Running", ofRun(ran.running_ns)],
       ran && ["Waiting", ofRun(ran.waiting_ns)],
-      ran && ["Energy", `${energy(ran.pj)}, ${percent(ran.pj / run.pj)} of all`],
+      ran && ["Critical", ofPath(ran.critical_ns)],
+      ran && ["Energy", ofEnergy(ran.pj)],
       ran && ["Opcodes", whole(ran.opcodes)],
     ),
     ran && titled("Waits", waitRows(ran.waits)),
@@ -66,7 +68,7 @@ function tileDetails(index) {
     used ? ["core ", coreLink(node), ran && `, ${count(ran.words[number], "word")}`] : `node ${nodeName(node)}, unused`,
   ];
   return [
-    facts(...tile.facts, ran && ["Energy", `${energy(ran.pj)}, ${percent(ran.pj / run.pj)} of all`]),
+    facts(...tile.facts, ran && ["Critical", ofPath(ran.critical_ns)], ran && ["Energy", ofEnergy(ran.pj)]),
     ran && titled("Running", ran.units.map((unit) => [unit.name, ofRun(unit.running_ns)])),
     titled("Ports", tile.ports.map(port)),
   ];

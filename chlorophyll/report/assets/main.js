@@ -22,9 +22,9 @@ function switchTheme() {
   style.colorScheme = isDark ? "light" : "dark";
 }
 
-// The page opens on the busiest core, or before a run on the one with the most lines.
+// The page opens on the core with most of the critical path, or before a run on the one with the most lines.
 function firstSelection() {
-  const weight = (core) => (run ? run.cores[core.node].running_ns : core.lines.length);
+  const weight = (core) => (run ? run.cores[core.node].critical_ns : core.lines.length);
   return { core: [...build.cores].sort((one, other) => weight(other) - weight(one))[0]?.node };
 }
 

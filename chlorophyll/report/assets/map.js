@@ -11,7 +11,7 @@ const ROLES = { work: "work", executor: "exec", relay: "relay", memory: "mem", c
 const centre = (node) => [(node % 100) * PITCH, (build.chip.rows - 1 - Math.floor(node / 100)) * PITCH];
 const step = ([x, y], [dx, dy], distance) => [x + dx * distance, y + dy * distance];
 const roleWord = (core) => core.role.split(" ")[0];
-const roleColour = (core) => (Object.hasOwn(ROLES, roleWord(core)) ? roleWord(core) : "other");
+const roleColour = (core) => (roleWord(core) in ROLES ? roleWord(core) : "other");
 const box = (kind, width, height, radius = 6) =>
   svg("rect", { class: kind, x: -width / 2, y: -height / 2, width, height, rx: radius });
 const at = ([x, y]) => `translate(${x} ${y})`;
@@ -23,12 +23,13 @@ function colourScales() {
     return ports.some((port) => port.used) ? ["other", `${rows} \u00d7 ${columns}`] : ["idle", "unused"];
   };
   const timed = (ns) => [heat(ns / run.end_ns), percent(ns / run.end_ns)];
-  const mostPj = run && Math.max(0, ...[...Object.values(run.cores), ...run.tiles].map((part) => part.pj));
-  const spent = (pj) => [heat(pj / mostPj), energy(pj).replace(" ", "")];
+  const most = (figure) => Math.max(0, ...[...Object.values(run.cores), ...run.tiles].map((part) => part[figure]));
+  const spent = (pj) => [heat(pj / most("pj")), energy(pj).replace(" ", "")];
+  const critical = (ns) => (ns ? [heat(ns / most("critical_ns")), percent(ns / run.end_ns)] : ["idle", ""]);
   const roleKeys = new Map(build.cores.map((core) => [core.role.split(" of ")[0], roleColour(core)]));
   return {
     Role: {
-      core: (core) => [roleColour(core), roleColour(core) === "other" ? roleWord(core).slice(0, 6) : ROLES[roleWord(core)]],
+      core: (core) => [roleColour(core), ROLES[roleWord(core)] ?? roleWord(core).slice(0, 6)],
       tile: plainTile,
       legend: () => [...roleKeys].sort().map(([role, colour]) => legendKey(swatch(colour), role)),
     },
@@ -42,10 +43,15 @@ function colourScales() {
       tile: (index) => timed(Math.max(0, ...run.tiles[index].units.map((unit) => unit.running_ns))),
       legend: () => legendKey("0", ramp(), "100% of the run spent running"),
     },
+    "Critical path": run && {
+      core: (core) => critical(run.cores[core.node].critical_ns),
+      tile: (index) => critical(run.tiles[index].critical_ns),
+      legend: () => legendKey("0", ramp(), `${percent(most("critical_ns") / run.end_ns)} of the chain of work that ends the run`),
+    },
     Energy: run && {
       core: (core) => spent(run.cores[core.node].pj),
       tile: (index) => spent(run.tiles[index].pj),
-      legend: () => legendKey("0", ramp(), `${energy(mostPj)}, modelled`),
+      legend: () => legendKey("0", ramp(), `${energy(most("pj"))}, modelled`),
     },
   };
 }
