@@ -19,9 +19,9 @@ from chlorophyll.opt.stack import deep_stack
 from chlorophyll.refine.search import refine
 from chlorophyll.report.image import to_image
 from chlorophyll.superopt.attempt import SEARCHES
-from chlorophyll.superopt.command import warm_up
 from chlorophyll.superopt.task import read_task
 from chlorophyll.superopt.team import Limits, Team
+from chlorophyll.superopt.timed import warm_up
 from chlorophyll.superopt.workers import MIB, Workers
 from chlorophyll.verify.proofs import prove
 from simulator.chip import Chip

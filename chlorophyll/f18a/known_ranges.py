@@ -13,7 +13,7 @@ from chlorophyll.superopt.machine import FIRST_RESULT, OPERAND, Fact, Operation
 from simulator.isa import MASK, Opcode
 
 Known = dict[int, Range]  # by cell, read as signed; the others may hold anything
-Reads = Mapping[int, Range]  # by an instruction's `source`
+Reads = Mapping[int | None, Range]  # by an instruction's `source`
 
 PATIENCE = 3  # times that a block's ranges may grow; after that, one that grows is dropped
 _ANY, _ONE = whole(WORD), exactly(1)

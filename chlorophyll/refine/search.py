@@ -34,7 +34,10 @@ from chlorophyll.superopt.workers import Workers, open_workers
 from simulator.chip import Chip
 
 SIMULATING, SCHEDULING, ROUNDS = 0.2, 0.2, (0.03, 0.12, 0.45)  # shares of the work
-EFFORTS = (THOROUGH, Effort(FAST, 8, 400), Effort(4 * FAST, 5, 250), Effort(FAST / 4, 5, 250))
+# The beam's speed, width and steps for a loop. Variety pays more than width, so the widest comes last.
+EFFORTS = [THOROUGH] + [
+    Effort(FAST * haste, width, 50 * width) for haste, width in ((1, 2), (4, 5), (1, 8), (0.25, 5), (1, 16))
+]
 OP_WORK = 1_000_000  # to schedule an op and polish it, for each path of the beam
 STAGES_TRIED = 4  # of one block's rewrites, counting from the last
 

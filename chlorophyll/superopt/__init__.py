@@ -1,7 +1,7 @@
 """Finds cheaper straight-line code and proves it right. Knows an ISA only through its description.
 
     machine.py, isa.py     how an ISA is described
-    task.py, command.py    `chlorc superopt`
+    command.py             `chlorc superopt`, with task.py and timed.py
     optimizer.py           many fragments at once, for the compiler: rules.py, then cache.py, then the team
     generalise.py          rewrites -> rules; rules_file.py keeps a user's own
     team.py                which search tries what next; workers.py says where

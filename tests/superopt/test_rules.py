@@ -1,11 +1,14 @@
+from pathlib import Path
+
 from chlorophyll.f18a.description import ALL_CELLS, F18A, LABEL, A, T
 from chlorophyll.f18a.polish import RULES_FILE
 from chlorophyll.f18a.syntax import parse, show
 from chlorophyll.superopt.machine import Fragment, Liveness, Rewrite
 from chlorophyll.superopt.optimizer import Question
+from chlorophyll.superopt.options import Resources
 from chlorophyll.superopt.prover import Prover
 from chlorophyll.superopt.rules import RuleBook, parse_rules, show_rule
-from tools.mine_rules import mine
+from tools.mine_rules import mine, mine_programs
 
 
 def rewritten(rules, text, live):
@@ -42,3 +45,10 @@ def test_mining_keeps_the_context_that_a_rewrite_needs_and_frees_its_literals():
     code = parse("2/ 7 7 2*")
     answers = {Question(F18A, Fragment(code, 7)): [Rewrite(2, 4, parse("dup 2*"))]}
     assert [show_rule(rule, F18A) for rule in mine(answers)] == ["@p:-1 @p:-1 => @p:-1 dup |"]
+
+
+def test_mining_gives_the_same_file_from_an_empty_cache_and_a_full_one(tmp_path):
+    source = Path(__file__).parents[2] / "programs/run_length.cl"
+    first, second = (mine_programs([source], 10**8, Resources(), tmp_path) for _ in range(2))
+    assert first == second
+    assert parse_rules(first, F18A)
