@@ -69,6 +69,8 @@ def _statement(r, counters):
 def _nest(r, outer, depth, bounds):
     counters = [*outer, "ijk"[len(outer)]]
     head = _head(r, counters[-1], outer, bounds[len(outer)])
+    if not outer and r.random() < 0.5:  # so that neighbours can often be fused
+        head = f"for (int i = 0; i < {bounds[0]}; i++)"
     if len(counters) == depth:
         return f"{head} {{ {' '.join(_statement(r, counters) for _ in range(r.choice([1, 1, 2, 3])))} }}"
     before, after = (_statement(r, counters) if r.random() < 0.08 else "" for _ in range(2))

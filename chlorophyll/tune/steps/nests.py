@@ -112,6 +112,8 @@ def _varying(levels: list[Level]) -> set[Operand]:
 
 def _totals(levels: list[Level]) -> dict[Value, Value]:
     body, innermost = levels[0].loop.blocks[0], levels[-1].loop
+    if len(levels) == 1:  # the turns of one loop keep their order, so it may carry anything
+        return {param: param for param in body.params if param not in counters(body)}
     inside = set(innermost.walk())
     between = [op for op in body.walk() if op not in inside and not holds_loop(op)]
     totals, explained = {}, set[Operand]()

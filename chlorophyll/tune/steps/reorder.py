@@ -34,7 +34,8 @@ def tile(program: Program, loop: Op, sizes: tuple[int, ...]) -> Program:
     if not sizes:
         raise Refusal("no sizes are given")
     nest = find_nest(loop, len(sizes))
-    _check(program, nest, lambda turns: [*(t / size for t, size in zip(turns, sizes, strict=True)), *turns])
+    if len(sizes) > 1:  # the tiles of one loop keep its order
+        _check(program, nest, lambda turns: [*(t / n for t, n in zip(turns, sizes, strict=True)), *turns])
     return edit(program, loop, lambda editor: _Visitor(editor, nest).tiled(sizes))
 
 
