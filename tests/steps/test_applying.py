@@ -51,6 +51,7 @@ def test_survey():
     rows = facts.loops["main.rows"]
     assert (rows.turns, rows.children, rows.nest) == (4, ("depth",), ("main.rows", "depth", "cols"))
     assert (rows.following, facts.loops["cols"].parent) == ("main.loop4", "depth")
+    assert facts.loops["depth"].walks == (("a", 2), ("b", 1))
     assert rows.share > 0.8
     assert facts.steps_for("cols") == {"unroll", "spread", "tile", "split"}
     assert facts.arrays["a"].shape == (4, 4)

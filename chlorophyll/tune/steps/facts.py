@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
+from math import prod
 
 from chlorophyll.ir import Array, Block, Kind, Op, Program
 from chlorophyll.opt.loops import turns_of
 from chlorophyll.opt.needs import is_fixed
-from chlorophyll.opt.ranges import analyse
 from chlorophyll.opt.rewriter import count_ops
 from chlorophyll.opt.stack import deep_stack
+from chlorophyll.opt.subscripts import Subscripts
 from chlorophyll.opt.unroll_plan import SLOWNESS, UNKNOWN_TURNS, words_of
 from chlorophyll.source import Span
 from chlorophyll.tune.steps.apply import transformed
@@ -41,6 +42,7 @@ class LoopFacts:
     children: tuple[str, ...]
     nest: tuple[str, ...]  # the longest that starts here and that `tile` and `interchange` could take
     following: str  # the loop that `fuse` would join it with
+    walks: tuple[tuple[str, int], ...]  # each array and dimension, from 1, whose subscript follows its turns
     share: float  # of the estimated work, inner loops included
     ops: int  # in the body
     steps: frozenset[str]
@@ -136,6 +138,10 @@ def _work(program: Program) -> dict[Op, float]:
     return {op: amount / total for op, amount in work.items()}
 
 
+def _constant_turns(loop: Op) -> int | None:
+    return turns_of(loop) if is_fixed(loop) else None
+
+
 def _nest(loop: Op) -> tuple[str, ...]:
     names: tuple[str, ...] = ()
     with suppress(Refusal):
@@ -152,6 +158,7 @@ def _outermost_loops(op: Op) -> list[Op]:
 class _Surveyor:
     def __init__(self, program: Program, chip: Chip) -> None:
         self.program, self.chip, self.work = program, chip, _work(program)
+        self.subscripts = Subscripts(program)
         self.plug_ins = [step for name, step in known_steps().items() if name not in BUILT_IN]
 
     def _steps(self, kind: TargetKind, **useful: object) -> frozenset[str]:
@@ -171,17 +178,15 @@ class _Surveyor:
 
     def _loop(self, copies: list[Op], parent: str, pair: Neighbours | None) -> LoopFacts:
         loop, nest = copies[0], _nest(copies[0])
-        turns, counted = turns_of(loop) if is_fixed(loop) else None, loop.kind is Kind.REPEAT
+        turns, counted = _constant_turns(loop), loop.kind is Kind.REPEAT
         following = pair.following if pair else None
-        alike = following and following.kind is Kind.REPEAT
-        alike = following and alike and turns == (turns_of(following) if is_fixed(following) else None)
         steps = self._steps(
             "loop",
             unroll=True,
             spread=True,
             tile=nest,
             interchange=len(nest) > 1,
-            fuse=counted and alike,
+            fuse=counted and following and (following.kind, _constant_turns(following)) == (loop.kind, turns),
             split=counted,
             fission=counted and cuts(loop),
             offload=counted and self.chip.tiles,
@@ -194,13 +199,22 @@ class _Surveyor:
             tuple(dict.fromkeys(inner.span.label for inner in _outermost_loops(loop))),
             nest,
             following.span.label if following else "",
+            self._walks(loop),
             sum(self.work[op] for op in dict.fromkeys(op for copy in copies for op in copy.walk())),
             count_ops(loop.blocks[0]),
             steps,
         )
 
+    def _walks(self, loop: Op) -> tuple[tuple[str, int], ...]:
+        found = []
+        for op in loop.walk():
+            if op.array and op.kind in (Kind.LOAD, Kind.STORE):
+                stride, shape = abs(self.subscripts[op.args[0]].factors.get(loop, 0)), op.array.shape
+                found += [(op.array.name, n + 1) for n in range(len(shape)) if stride == prod(shape[n + 1 :])]
+        return tuple(dict.fromkeys(found))
+
     def arrays(self) -> dict[str, ArrayFacts]:
-        contents = analyse(self.program).contents
+        contents = self.subscripts.ranges.contents
         accesses: dict[Array, list[Op]] = {}
         for op in self.program.walk():
             if op.array and op.array.size > 1 and op.kind in (Kind.LOAD, Kind.STORE):
