@@ -143,19 +143,16 @@ def test_inline():
     assert kinds(_after_passes(text, call("inline", "f"), inline_ops=0))["call"] == 0
 
 
-def _copy(program, loop, times):
-    def unchanged(editor):
-        return editor.append(loop, editor.operands(loop.args), (editor.copy(loop.blocks[0]),))
-
-    return edit(program, loop, unchanged) if times else program
+def peel(program, loop, turns):
+    return known_steps()["split"].run(program, loop, parts=2, at=turns)
 
 
-COPY = Step("", "loop", _copy, (Parameter("times", range(2), default=1),))
-DROP = replace(COPY, run=lambda program, loop, times: edit(program, loop, lambda _: [0] * len(loop.results)))
+PEEL = Step("peel", "loop", peel, (Parameter("turns", range(1, 9), default=1),))
+DROP = replace(PEEL, run=lambda program, loop, turns: edit(program, loop, lambda _: [0] * len(loop.results)))
 BOASTFUL = replace(DROP, is_proved=True)
-INVALID = replace(COPY, run=lambda *_, times: Program(Block(ops=(Op(Kind.OUT, (Value(),)),))))
-BROKEN = replace(COPY, run=lambda *_, times: 1 // 0)
-FORGETFUL = replace(COPY, run=lambda *_, times: None)
+INVALID = replace(PEEL, run=lambda *_, turns: Program(Block(ops=(Op(Kind.OUT, (Value(),)),))))
+BROKEN = replace(PEEL, run=lambda *_, turns: 1 // 0)
+FORGETFUL = replace(PEEL, run=lambda *_, turns: None)
 
 
 @pytest.fixture
@@ -170,10 +167,10 @@ def install(tmp_path, monkeypatch):
 
 
 def test_a_plug_in(install):
-    install("COPY")
-    assert known_steps()["mine"].parameters == COPY.parameters
+    install("PEEL")
+    assert known_steps()["mine"].parameters == PEEL.parameters
     assert "mine" in survey(parse(PRODUCT), CHIP).steps_for("cols")
-    assert "cols:4" in outline(applied(PRODUCT, call("mine", "cols", times=1)))
+    assert "cols.part1:3" in outline(applied(PRODUCT, call("mine", "cols", turns=3)))
 
 
 @pytest.mark.parametrize(

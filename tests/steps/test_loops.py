@@ -220,6 +220,11 @@ def test_growth_is_refused_before_it_is_made():
     assert "the limit is 40,000" in refusal(text, call("unroll", "big")).message
 
 
+def test_too_many_copies_of_a_target_are_refused():
+    text = "void main() { a: for (int i = 0; i < 600; i++) b: for (int j = 0; j < 9; j++) out(i + j); }"
+    assert "there are 600 copies of it" in refusal(text, call("unroll", "a"), call("unroll", "b")).message
+
+
 def test_random_steps_are_refused_or_keep_the_output():
     results = [try_steps(seed) for seed in range(10)]
     assert {"tile", "interchange", "layout"} <= {step for done, _ in results for step in done}

@@ -5,6 +5,7 @@ Steps on loops follow in the order given. Those on arrays come last, to suit the
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import get_args
 
 from chlorophyll.front.errors import suggest
@@ -20,7 +21,7 @@ from chlorophyll.tune.steps.trial import check_form, compare
 from simulator.chip import Chip
 
 KINDS: tuple[TargetKind, ...] = get_args(TargetKind)
-MOST_WORK = 1_000_000  # for one call: the things that bear its target's name, times the program's ops
+MOST_WORK = 500_000  # ops copied for one call; the program is copied for each thing of the target's name
 MOST_LISTED = 12  # names, in a hint
 
 
@@ -79,19 +80,14 @@ class Subject:
         before, found = self.program, targets(self.program, step.target)
         if name not in found:
             raise _unknown(step.target, name, list(found))
-        if len(found[name]) * count_ops(before) > MOST_WORK:
-            raise Refusal(
-                f"there are {len(found[name])} copies of it", hint="apply this step before copying it"
-            )
         after = _run(step, before, name, arguments | self._loop_lists(step, arguments))
         if not step.is_proved and not compare(before, after) and step.name not in BUILT_IN:
             raise Refusal("no made-up input gave any output, so its result cannot be tested")
-        if self.is_prepared:
-            self.program = after
-            after = settled(after)
-        if step.target == "function" or self.is_prepared:
+        if step.target == "function":  # inlining also folds
             self._simplify_to(after)
         self.program = after
+        if self.is_prepared:
+            self._simplify_to(settled(after))
 
     def _loop_lists(self, step: Step, arguments: dict[str, Argument]) -> dict[str, Argument]:
         """Without the loops that have vanished."""
@@ -110,22 +106,23 @@ def _unknown(kind: TargetKind, name: str, known: list[str]) -> Refusal:
 
 def _run(step: Step, program: Program, name: str, arguments: dict[str, Argument]) -> Program:
     """From the last thing of that name to the first, so that those still to do keep their numbers."""
-    for number in reversed(range(len(targets(program, step.target)[name]))):
+    count, ops, work = len(targets(program, step.target)[name]), count_ops(program), 0
+    run = step.run if step.name in BUILT_IN else partial(_run_plug_in, step)
+    for number in reversed(range(count)):
+        if work + number * ops > MOST_WORK:
+            raise Refusal(f"there are {count} copies of it", hint="apply this step before it is copied")
         for target in targets(program, step.target).get(name, [])[number : number + 1]:
-            if step.name in BUILT_IN:
-                program = step.run(program, target, **arguments)
-            else:
-                program = _run_plug_in(step, program, target, arguments)
+            program = run(program, target, **arguments)
+        if (grown := count_ops(program)) > ops:
+            check_size(grown)
+        ops, work = grown, work + ops
     return program
 
 
-def _run_plug_in(step: Step, program: Program, target: object, arguments: dict[str, Argument]) -> Program:
+def _run_plug_in(step: Step, program: Program, target: object, /, **arguments: Argument) -> Program:
     try:
-        result = check_form(step.run(program, target, **arguments))
+        return check_form(step.run(program, target, **arguments))
     except CompileError as error:
         raise Refusal(error.message, hint=error.hint) from error
     except Exception as error:
         raise Refusal(f"it raised {error!r}") from error
-    if count_ops(result) > count_ops(program):
-        check_size(count_ops(result))
-    return result

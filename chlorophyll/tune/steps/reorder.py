@@ -9,12 +9,14 @@ from dataclasses import replace
 from functools import partial
 
 from chlorophyll.ir import BOOL, UNSIGNED_WORD, Block, Kind, Op, Operand, Program, Test, Value
-from chlorophyll.opt.rewriter import uses
+from chlorophyll.opt.loops import turns_of
+from chlorophyll.opt.needs import is_fixed
+from chlorophyll.opt.rewriter import count_ops, uses
 from chlorophyll.source import Keep, Span
 from chlorophyll.tune.steps.dependence import Code, Turns, check_order, precedes
 from chlorophyll.tune.steps.editor import Carried, Editor, derived, edit, turn_like
 from chlorophyll.tune.steps.nests import Guard, Nest, find_nest
-from chlorophyll.tune.steps.step import Refusal
+from chlorophyll.tune.steps.step import Refusal, check_size
 
 Totals = dict[Value, Operand]
 Stretch = tuple[Operand, Operand]  # of an old loop: a first turn, and how many more follow
@@ -34,6 +36,8 @@ def tile(program: Program, loop: Op, sizes: tuple[int, ...]) -> Program:
     if not sizes:
         raise Refusal("no sizes are given")
     nest = find_nest(loop, len(sizes))
+    uneven = [is_fixed(it) and turns_of(it) % size > 0 for it, size in zip(nest.loops, sizes, strict=True)]
+    check_size(count_ops(loop.blocks[0]) << sum(uneven))
     if len(sizes) > 1:  # the tiles of one loop keep its order
         _check(program, nest, lambda turns: [*(t / n for t, n in zip(turns, sizes, strict=True)), *turns])
     return edit(program, loop, lambda editor: _Visitor(editor, nest).tiled(sizes))
