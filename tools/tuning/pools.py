@@ -28,6 +28,7 @@ class Pool:
     space: Space
     lab: Lab
     trials: list[Trial]
+    usual: int  # how many of the first are the forms of a default build
 
 
 def add_database_option(parser: argparse.ArgumentParser) -> None:
@@ -48,9 +49,10 @@ def make_pool(program: Program, words: list[int], size: int, database: Path) -> 
     usual = scout.find(usual_points(space, "time"), size)
     candidates = usual + scout.find(_sample(space, [it.point for it in usual]), size - len(usual))
     outcomes = lab.trials([it.recipe for it in candidates], False, lambda: None)
-    return Pool(
-        space, lab, [Trial(*pair, pair[1].cost("time")) for pair in zip(candidates, outcomes, strict=True)]
-    )
+    trials = [
+        Trial(it, outcome, outcome.cost("time")) for it, outcome in zip(candidates, outcomes, strict=True)
+    ]
+    return Pool(space, lab, trials, len(usual))
 
 
 def _sample(space: Space, usual: Sequence[Point]) -> Iterator[Point]:

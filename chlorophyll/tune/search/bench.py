@@ -12,10 +12,12 @@ from functools import lru_cache
 from typing import Literal
 
 from chlorophyll import driver
+from chlorophyll.board.bridge import add_bridge
 from chlorophyll.f18a.polish import Polisher
 from chlorophyll.ir import Program
 from chlorophyll.ir.interpreter import interpret
 from chlorophyll.mapping.choose import map_program
+from chlorophyll.matrix.offer import Offer
 from chlorophyll.opt.forms import Memo
 from chlorophyll.opt.stack import deep_stack
 from chlorophyll.report.image import to_image
@@ -98,7 +100,7 @@ class Bench:
     def __init__(self, task: Task) -> None:
         self.task = task
         self.polisher = Polisher() if task.options.effort else None
-        self.stepped: dict[str, tuple[Program, Memo]] = {}  # by the steps, with what the passes made of it
+        self.stepped: dict[str, tuple[Offer, Memo]] = {}  # by the steps, with what the passes made of it
         self.features: dict[str, dict[str, float]] = {}
 
     def sketch(self, recipe: Recipe) -> Sketch:
@@ -113,7 +115,7 @@ class Bench:
     def trial(self, recipe: Recipe) -> Outcome:
         chip, goal = self.task.options.chip, self.task.options.goal
         mapping = map_program(self.forms(recipe), chip, goal, self.polisher, recipe.mapper)
-        return self.measure(to_image(mapping, chip), mapping.style)
+        return self.measure(to_image(add_bridge(mapping, chip), chip), mapping.style)
 
     def build(self, recipe: Recipe) -> Outcome:
         built = driver.build(self.task.program, replace(self.task.options, recipe=recipe))
@@ -123,10 +125,9 @@ class Bench:
         if sum(len(done) for _, memo in self.stepped.values() for done in memo.values()) > KEPT_FORMS:
             self.stepped = {}
         if (key := str(Recipe(steps=recipe.steps))) not in self.stepped:
-            self.stepped[key] = self.apply_steps(recipe), {}
-        program, memo = self.stepped[key]
-        options = replace(self.task.options, recipe=replace(recipe, steps=()))
-        return driver.forms_to_map(program, options, memo=memo)
+            self.stepped[key] = driver.offers_for(self.apply_steps(recipe), self.task.options)[0], {}
+        offer, memo = self.stepped[key]
+        return driver.forms_of(offer, replace(self.task.options, recipe=recipe), memo=memo)
 
     def apply_steps(self, recipe: Recipe) -> Program:
         """Nothing proves that an `either` or a user's own step keeps the output, so that is tested."""

@@ -31,9 +31,10 @@ def derive(program: Program, chip: Chip) -> str:
     lines += [_offload(it, chip) for it in hot if "offload" in it.steps and not _is_within(it, loops)]
     for loop in reversed([it for it in loops.values() if it in hot]):  # an outer step may rename inner loops
         reorders = [text for call, text in _reorders(loop) if _is_legal(program, chip, contexts, call)]
-        lines.append(_optional([*_copies(loop), *reorders]))
+        lines.append(_optional([*_copies(loop), *_banked(loop, arrays), *reorders]))
     used = sorted((it for it in arrays.values() if it.share >= HOT_ARRAY), key=lambda it: -it.share)
-    lines += [_optional(list(_layouts(array))) for array in used[:MOST_ARRAYS]]
+    walked = {name for loop in hot for name, _ in loop.walks}
+    lines += [_optional(list(_layouts(array, array.name in walked))) for array in used[:MOST_ARRAYS]]
     return "".join(f"{line}\n" for line in [*lines, "passes();", "mapper();"] if line)
 
 
@@ -54,8 +55,8 @@ def _algorithms(either: EitherFacts) -> str:
         return f"choose({name}, {which});"
     return (
         f"either {{ choose({name}, {which}); }} or {{\n"
-        f"  let small = {which};\n  let large = {which};\n  require small != large;\n"
-        f"  choose({name}, small, below = {_one_of(CUT_OFFS)}, otherwise = large);\n}}"
+        f"  let _small = {which};\n  let _large = {which};\n  require _small != _large;\n"
+        f"  choose({name}, _small, below = {_one_of(CUT_OFFS)}, otherwise = _large);\n}}"
     )
 
 
@@ -86,6 +87,15 @@ def _copies(loop: LoopFacts) -> Iterator[str]:
         yield f"spread({name}, {_one_of(factors)}, {styles});"
 
 
+def _banked(loop: LoopFacts, arrays: dict[str, ArrayFacts]) -> Iterator[str]:
+    """Copies of an inner loop gain nothing while they queue at one array, nor banks without the copies."""
+    walks = {name: dimension for name, dimension in loop.walks if name in arrays and arrays[name].layouts}
+    if walks and not loop.children and (factors := _factors(loop)):
+        banks = [f"layout({spell(name)}, cyclic, _banks, {dimension});" for name, dimension in walks.items()]
+        steps = [f"let _banks = {_one_of(factors[::-1])};", f"unroll({spell(loop.name)}, _banks);", *banks]
+        yield "\n       ".join(steps)
+
+
 def _reorders(loop: LoopFacts) -> Iterator[tuple[Call, str]]:
     """Each with one call that tells whether any of its kind is legal."""
     name = spell(loop.name)
@@ -105,9 +115,10 @@ def _is_legal(program: Program, chip: Chip, contexts: dict[str, list[Call]], cal
     return True
 
 
-def _layouts(array: ArrayFacts) -> Iterator[str]:
+def _layouts(array: ArrayFacts, is_walked: bool) -> Iterator[str]:
+    """Banks only slow down an array whose subscripts come from the data."""
     name, kinds = spell(array.name), [it for it in array.layouts if it in ("block", "cyclic")]
-    if kinds and (banks := [n for n in (2, 4, 8, 16) if n <= max(array.shape)]):
+    if is_walked and kinds and (banks := [n for n in (2, 4, 8, 16) if n <= max(array.shape)]):
         dimension = f", dimension = 1..{len(array.shape)}" * (len(array.shape) > 1)
         yield f"layout({name}, {_one_of(kinds)}, {_one_of(banks)}{dimension});"
     if others := [it for it in array.layouts if it not in kinds]:

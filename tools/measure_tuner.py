@@ -1,0 +1,165 @@
+"""Measures the tuner on programs that it was not trained on, and prints the tables of docs/tuning.md.
+
+    python -m tools.measure_tuner ranking --database FILE PROGRAM.cl ...
+    python -m tools.measure_tuner trials --database FILE PROGRAM.cl ...
+    python -m tools.measure_tuner gains --database FILE [--chip NAME] PROGRAM.cl ...
+
+`ranking` compares the learned model with the analytical one, on a fixed pool of points for each program.
+`trials` lets each strategy search those pools, and counts the trials that it needs to come near the best.
+`gains` runs the whole tuner on NAME.1.in, and measures its result on NAME.2.in.
+"""
+
+import argparse
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean, geometric_mean
+
+from chlorophyll.driver import Options
+from chlorophyll.front import Settings, read_program
+from chlorophyll.mapping.search import estimate
+from chlorophyll.tune.database import digest
+from chlorophyll.tune.language.space import Chooser, Point, Space, Unmet
+from chlorophyll.tune.recipe import Recipe
+from chlorophyll.tune.search.bench import Bench
+from chlorophyll.tune.search.model import load_ranker, predict
+from chlorophyll.tune.search.scout import Scout
+from chlorophyll.tune.search.session import Plan, run_trials, search
+from simulator.chip import load_chip
+from simulator.words import read_words
+from tools.tuning.pools import Pool, add_database_option, kendall_tau, make_pool, regret, set_up
+
+NEAR = 1.02
+# By column: the strategy, and whether it starts from the forms of a default build.
+SEARCHES = {
+    "guided": ("guided", True),
+    "random": ("random", False),
+    "tpe": ("tpe", False),
+    "random, same start": ("random", True),
+    "tpe, same start": ("tpe", True),
+    "annealing": ("annealing", True),
+    "evolution": ("evolution", True),
+}
+
+
+def print_row(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def print_heading(*cells: object) -> None:
+    print_row("program", *cells)
+    print_row("---", *["--:"] * len(cells))
+
+
+def pool_of(path: Path, options: argparse.Namespace) -> Pool:
+    words = read_words(path.with_suffix(".1.in"))
+    return make_pool(read_program(path), words, options.points, options.database)
+
+
+def estimates(pool: Pool) -> list[float]:
+    """The mapper's estimate for each point, under that point's own settings."""
+    bench, found = Bench(pool.lab.task), []
+    for recipe in (it.candidate.recipe for it in pool.trials):
+        each = (estimate(form, pool.space.chip, "time", recipe.mapper) for form in bench.forms(recipe))
+        found.append(min((it.ns for it in each if it), default=math.inf))
+    return found
+
+
+def ranking(options: argparse.Namespace) -> None:
+    def show(name: str, figures: Sequence[float]) -> None:
+        print_row(name, *(f"{it:.2f}" for it in figures[:2]), *(f"{it:.1%}" for it in figures[2:]))
+
+    print_heading("tau: analytical", "tau: learned", "regret: analytical", "regret: learned")
+    rows = []
+    for path in options.programs:
+        pool = pool_of(path, options)
+        costs = [it.cost for it in pool.trials]
+        models = (
+            estimates(pool),
+            predict(load_ranker(), "time", [it.candidate for it in pool.trials]).tolist(),
+        )
+        rows.append([measure(scores, costs) for measure in (kendall_tau, regret) for scores in models])
+        show(path.stem, rows[-1])
+    show("**mean**", list(map(fmean, zip(*rows, strict=True))))
+
+
+class PoolSpace(Space):
+    """Answers each suggestion with the nearest point of a pool that it has not given yet."""
+
+    def __init__(self, pool: Pool) -> None:
+        self.whole, self.chip = pool.space, pool.space.chip
+        self.left = [it.candidate.point for it in pool.trials]
+        self.left.sort(key=lambda point: digest(str(point.recipe)))  # or ties would favour the usual forms
+
+    def point(self, choose: Chooser) -> Point:
+        wanted = self.whole.point(choose).answers.items()
+        nearest = min(self.left, key=lambda it: len(it.answers.items() ^ wanted), default=None)
+        if nearest is None:
+            return Point({}, (), Unmet("the pool is used up"))
+        self.left.remove(nearest)
+        return nearest
+
+
+def trials_needed(pool: Pool, strategy: str, has_start: bool, seed: int) -> int:
+    space = PoolSpace(pool)
+    starts = [it.candidate.point for it in pool.trials[: pool.usual]] if has_start else []
+    space.left = [point for point in space.left if point not in starts]
+    plan = Plan(strategy, len(pool.trials), seed)
+    goal = NEAR * min(it.cost for it in pool.trials)
+    tried = run_trials(Scout(space, pool.lab, fallback=False), starts, plan, lambda _: None)
+    return next(number for number, it in enumerate(tried, 1) if it.cost <= goal)
+
+
+def trials(options: argparse.Namespace) -> None:
+    print_heading(*SEARCHES)
+    rows = []
+    for path in options.programs:
+        pool = pool_of(path, options)
+        rows.append(
+            [fmean(trials_needed(pool, *it, seed) for seed in options.seeds) for it in SEARCHES.values()]
+        )
+        print_row(path.stem, *(f"{it:.1f}" for it in rows[-1]))
+    print_row("**mean**", *(f"{fmean(column):.1f}" for column in zip(*rows, strict=True)))
+
+
+def gain(path: Path, plan: Plan, options: argparse.Namespace) -> float:
+    build = Options(load_chip(options.chip))
+    program = read_program(path, settings=Settings(build.chip))
+    tuning, other = (read_words(path.with_suffix(f".{number}.in")) for number in (1, 2))
+    findings = search(*set_up(program, tuning, build, options.database), plan, lambda _: None)
+    default, tuned = set_up(program, other, build, options.database)[1].builds([Recipe(), findings.recipe])
+    if options.show:
+        print(f"{path.stem}, seed {plan.seed}: {findings.default} to {findings.outcome}: {findings.recipe}")
+    return default.ns / tuned.ns
+
+
+def gains(options: argparse.Namespace) -> None:
+    print_heading(*(f"seed {seed}" for seed in options.seeds), "mean")
+    rows = []
+    for path in options.programs:
+        rows.append([gain(path, Plan(trials=options.trials, seed=seed), options) for seed in options.seeds])
+        print_row(path.stem, *(f"{it:.2f}" for it in (*rows[-1], geometric_mean(rows[-1]))))
+    means = list(map(geometric_mean, zip(*rows, strict=True)))
+    print_row("**geometric mean**", *(f"{it:.3f}" for it in (*means, geometric_mean(means))))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    measures = {it.__name__: it for it in (ranking, trials, gains)}
+    add = parser.add_argument
+    add("measure", choices=measures)
+    add("programs", metavar="PROGRAM.cl", type=Path, nargs="+")
+    add_database_option(parser)
+    add("--seeds", metavar="0,1,2", type=lambda text: list(map(int, text.split(","))), default=range(5))
+    add("--points", type=int, default=80, help="in a pool")
+    add("--trials", type=int, default=40, help="for `gains`")
+    add("--chip", default="ga144", help="for `gains`")
+    add("--show", action="store_true", help="the schedules that `gains` finds")
+    options = parser.parse_args()
+    measures[options.measure](options)
+
+
+if __name__ == "__main__":
+    main()
