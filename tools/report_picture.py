@@ -25,7 +25,7 @@ def main() -> None:
         page.set_content(run.html())
         bottom = page.evaluate("document.getElementById('overview').offsetTop")
         picture = page.screenshot(clip={"x": 0, "y": 0, "width": WIDTH, "height": bottom})
-    palette = Image.open(io.BytesIO(picture)).convert("RGB").quantize(COLOURS, Image.Quantize.FASTOCTREE)
+    palette = Image.open(io.BytesIO(picture)).convert("RGB").quantize(COLOURS, Image.Quantize.MEDIANCUT)
     palette.save(ROOT / "docs" / "report.png", optimize=True)
 
 

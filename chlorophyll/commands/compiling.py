@@ -45,7 +45,7 @@ def add_compile_options(parser: argparse.ArgumentParser) -> None:
 def stages() -> tuple[str, ...]:
     from chlorophyll.opt.forms import TO_WORDS
 
-    return ("front", *(step.name for step in TO_WORDS), "cores")
+    return ("front", "matrix", *(step.name for step in TO_WORDS), "cores")
 
 
 def _stage(name: str) -> str:
@@ -90,7 +90,7 @@ def compile_program(options: argparse.Namespace, program: Program, words: list[i
             check.watch(stage, heading, program)
 
     with Progress(f"compiling {options.source.name}") as progress:
-        built = build(program, chosen, watch)
+        built = build(program, chosen, watch, progress)
         if check:
             check.finish(built.mapping, built.image)
     if check:
@@ -113,7 +113,7 @@ def build_fields(compilation: Compilation) -> Fields:
     build = compilation.build
     nests = [
         {"file": nest.span.file, "line": nest.span.line, "side": nest.side, "text": str(nest)}
-        for nest in getattr(build, "nests", ())
+        for nest in build.nests
     ]
     return {
         "chip": build.image.chip.name,

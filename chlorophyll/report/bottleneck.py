@@ -83,7 +83,8 @@ def _hottest_line(image: Image, worker: _Worker) -> str:
         if node in image.source and (line := image.source[node].line(address)):
             lines[f"{line.file}:{line.number}"] += ns
     place = max(lines, key=lines.__getitem__, default="")
-    return place and f", and {_percent(lines[place] / worker.core.running_ns)} of its running is on {place}"
+    shown = "".join(c if c.isprintable() else "?" for c in place)  # a file's name may hold any bytes
+    return place and f", and {_percent(lines[place] / worker.core.running_ns)} of its running is on {shown}"
 
 
 def _percent(share: float) -> str:

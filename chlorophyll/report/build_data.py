@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
+from chlorophyll.matrix.offer import Nest
 from chlorophyll.report.compilation import Compilation, summarise
 from chlorophyll.report.page import Data
 from chlorophyll.report.placement import array_homes, ports_used, routes, spans_on
@@ -40,10 +41,8 @@ def describe_build(compilation: Compilation) -> Data:
             if end
         ],
         "tiles": [_tile(compilation, index) for index in range(len(chip.tiles))],
-        "tile_listing": getattr(build, "tile_listing", ""),
-        "nests": [
-            {"line": source.index(nest.span), "text": str(nest)} for nest in getattr(build, "nests", ())
-        ],
+        "tile_listing": build.tile_listing,
+        "nests": [_nest(source, nest) for nest in build.nests],
     }
 
 
@@ -101,6 +100,13 @@ def _routes(compilation: Compilation) -> list[Data]:
         lines = _lines(compilation.source, route.spans)
         described.append({"from": sender, "to": receiver, "values": values, "lines": lines})
     return described
+
+
+def _nest(source: Source, nest: Nest) -> Data:
+    """Its text names the file as the page does, which is the same from any directory."""
+    line = source.index(nest.span)
+    span = nest.span if line is None else replace(nest.span, file=source.name(nest.span.file))
+    return {"line": line, "text": str(replace(nest, span=span))}
 
 
 def _side(chip: Chip, node: int, port: str) -> str:

@@ -52,10 +52,15 @@ def summarise(build: Build) -> str:
         f"superoptimizer: {costs.rewrites} rewrites, each proved",
         *build.verdict.lines(),
     ]
+    if build.nests:
+        on_tile = sum(nest.side == "tile" for nest in build.nests)
+        lines.append(f"tile: {on_tile} of {len(build.nests)} loop nests")
     if costs.style == "streamed" and costs.cores > 1:
         lines.append("mapping: streamed through one core, which is small but slow")
     return "\n".join(lines)
 
 
 def explain(build: Build) -> str:
-    return "\n".join(map(str, getattr(build, "nests", ()))) or "the program has no loop nests"
+    if not build.image.chip.tiles:
+        return f"{build.image.chip.name} has no matrix tile; ga144-mx has one"
+    return "\n".join(map(str, build.nests)) or "the program has no loop nests"

@@ -29,7 +29,7 @@ class Folder:
         build, stem = compilation.build, compilation.source.main.stem
         texts = {
             f"{stem}.ga": to_listing(build.mapping, build.image),
-            f"{stem}.tile": getattr(build, "tile_listing", ""),
+            f"{stem}.tile": build.tile_listing,
             IMAGE_FILE: build.image.to_json(),
         }
         self._sources = list(compilation.source.files)

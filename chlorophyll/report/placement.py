@@ -1,7 +1,7 @@
 """Where a mapping put the program's lines and arrays, and which way its messages go."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -92,11 +92,13 @@ def _served_ports(core: Core) -> set[str]:
 
 def _through_wires(found: dict[tuple[int, int], Route], mapping: Mapping) -> dict[tuple[int, int], Route]:
     """A relay that only copies one port to another knows nothing of the words: they are what it was sent."""
+    fed = Counter(receiver for _, receiver in found)
+    wires = {node for node, core in mapping.cores.items() if core.role == "relay" and fed[node] == 1}
     senders = {receiver: sender for sender, receiver in found}
 
     def origin(sender: int, receiver: int) -> Route:
         for _ in mapping.cores:  # no path is longer
-            if found[sender, receiver].spans or mapping.cores[sender].role != "relay":
+            if found[sender, receiver].spans or sender not in wires:
                 break
             sender, receiver = senders[sender], sender
         return found[sender, receiver]

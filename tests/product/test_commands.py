@@ -70,7 +70,7 @@ def test_eval_prints_what_came_before_a_run_time_error(app, capsys):
     assert printed.out == "-6\n" and printed.err.startswith("app.cl:2:")
 
 
-@pytest.mark.parametrize("stage", stages())
+@pytest.mark.parametrize("stage", [stage for stage in stages() if stage != "matrix"])
 def test_dump(app, stage, capsys):
     assert main(["app.cl", "-O0", "--dump", stage]) == 0
     assert ("recv" if stage == "cores" else "= in") in capsys.readouterr().out

@@ -66,7 +66,7 @@ def test_the_busiest_core_is_not_it_if_nothing_waits_for_it():
 
 
 def test_a_wait_for_a_pin():
-    said = sentence("node 600 /b --l-\n@b\nr--- ;\n", pins=[PinChange(100_000, 600, 17, "high")])
+    said = sentence("node 600 /b --l-\n@b\nr--- ;\n", pins=[PinChange(100_000, 600, 17, 1)])
     assert said.startswith("The bottleneck is outside the chip: core 600 waits for its pin for at least 99%")
 
 

@@ -7,7 +7,10 @@ from pathlib import Path
 import pytest
 
 from chlorophyll.cli import main
+from chlorophyll.report.folder import open_build
 from chlorophyll.report.page import read_build
+from simulator.board.stream import boot_stream
+from simulator.image import load_image
 from tests.report.example import INPUT, example, write_example
 
 ADD = "void main() { while (1) out(in() + 1); }\n"
@@ -37,6 +40,14 @@ def test_a_build_removes_the_last_ones_files_and_no_others():
     assert main(["two.cl", "-O0"]) == 0
     assert files().keys() == {"image.json", "report.html", "two.ga", *mine}
     assert mine.items() <= files().items()
+
+
+def test_the_boot_stream_goes_with_its_image():
+    main(["one.cl", "-O0", "--chip", "ga144-eval"])
+    assert files()["boot.bin"] == boot_stream(load_image("out"))
+    assert open_build(Path("out"))[1]["chip"]["name"] == "ga144-eval"
+    main(["one.cl", "-O0"])
+    assert "boot.bin" not in files()
 
 
 def test_a_file_that_the_user_has_edited_stays():

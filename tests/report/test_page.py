@@ -4,11 +4,23 @@ from contextlib import contextmanager
 
 import pytest
 
+import chlorophyll
 from chlorophyll.report.page import to_frame
 from tests.report.example import HOSTILE, INCLUDED, INPUT, LIBRARY, MAIN, TEXT, example
 from tools.browser import find_chromium, open_chromium
 
 SLOW_LINE = TEXT.count("\n") + 3  # as the page numbers the lines of all files, from 0
+PRODUCT = """int a[16][8];
+void main() {
+  for (int i = 0; i < 16; i++) for (int j = 0; j < 8; j++) a[i][j] = in();
+  for (int i = 0; i < 8; i++)
+    for (int j = 0; j < 8; j++) {
+      int sum = 0;
+      for (int k = 0; k < 16; k++) sum += a[k][i] * a[k][j];
+      out(sum);
+    }
+}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +31,7 @@ def visit(tmp_path_factory):
     file = tmp_path_factory.mktemp("page") / "report.html"
     with open_chromium(chromium) as browser:
         page, events = browser.new_page(), []
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(20_000)
         page.on("pageerror", lambda error: events.append(error))
         page.on("console", lambda message: events.append(message.text))
         page.on("request", lambda request: events.append(request.url))
@@ -31,6 +43,7 @@ def visit(tmp_path_factory):
             page.set_viewport_size({"width": width, "height": 1000})
             page.goto(file.as_uri())
             yield page
+            assert "[object " not in page.inner_text("body")  # as a script shows a value that is no text
             assert events == [file.as_uri()]
 
         yield opened
@@ -141,3 +154,21 @@ def test_two_in_one_notebook_keep_apart(visit, run):
         assert first.locator("#details-heading").text_content() == "Core 101"
         assert second.locator("#details-heading").text_content() == "Core 102"
         assert page.locator("#map").count() == 0
+
+
+def test_a_tile_with_its_ports_commands_and_units(visit, tmp_path):
+    (tmp_path / "dot.cl").write_text(PRODUCT)
+    build = chlorophyll.compile_file(tmp_path / "dot.cl", chip="ga144-mx", effort=0)
+    run = build.run(range(128))
+    run.save(tmp_path)
+    assert str(tmp_path) not in run.html()
+    with visit(run.html()) as page:
+        used = sum(port.words > 0 for port in run.result.tiles[0].ports)
+        assert [page.locator(f"#map .port{kind}").count() for kind in ("", ".idle")] == [8, 8 - used]
+        page.locator(".track.unit", has_text="array").click()
+        assert ids(page, "[aria-selected=true]") == ["tile-0"]
+        assert texts(page, "#assembly .text") == (tmp_path / "dot.tile").read_text().split("\n")
+        page.click("#line-3")
+        assert page.text_content("#details pre").startswith("dot.cl:4:3: tile")
+    example().save(tmp_path)
+    assert not (tmp_path / "dot.tile").exists() and (tmp_path / "dot.cl").exists()

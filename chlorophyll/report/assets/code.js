@@ -30,7 +30,7 @@ function lineWeight(line) {
 function sourceRow(line) {
   const option = { id: `line-${line}`, role: "option", "aria-selected": "false", onclick: () => select({ line }) };
   const number = html("span", { class: "number" }, String(lines[line].number));
-  const attributes = { class: "row", ...(lines[line].cores.length ? option : {}) };
+  const attributes = { class: "row", ...(isSelectable(line) ? option : {}) };
   return html("div", attributes, number, lineWeight(line), highlighted(lines[line].text));
 }
 
@@ -47,7 +47,7 @@ function fold(start, end) {
 function fileRows(start, end) {
   const rows = [];
   for (let from = start, line = start; line <= end; line++) {
-    if (line < end && !lines[line].cores.length) continue;
+    if (line < end && !isSelectable(line)) continue;
     if (line - from <= LONGEST_UNFOLDED) rows.push(sourceRows(from, line));
     else rows.push(sourceRows(from, from + AROUND_A_FOLD), fold(from + AROUND_A_FOLD, line - AROUND_A_FOLD), sourceRows(line - AROUND_A_FOLD, line));
     if (line < end) rows.push(sourceRow(line));
@@ -72,8 +72,9 @@ function drawSource() {
     return html("div", { role: "group", "aria-label": file.name }, heading, fileRows(end, (end += file.lines.length)));
   });
   const pane = refill("source", html("div", { class: "rows" }, files));
+  pane.style.setProperty("--digits", String(lines.length).length);
   refill("source-note", run ? "with each line's share of all running time" : "with each line's words");
-  const withCode = [...lines.keys()].filter((line) => lines[line].cores.length);
+  const withCode = [...lines.keys()].filter(isSelectable);
   const shownLine = ({ core, line }) => line ?? (core === undefined ? undefined : mainLine(cores.get(core)));
 
   pane.addEventListener("keydown", (event) => {
@@ -96,12 +97,13 @@ function wordRow(core, address, withOrigin) {
   const [spelling, line] = core.words[address];
   const text = build.spellings[spelling];
   const ns = run?.cores[core.node].words[address] ?? 0;
-  const quote = () => `${lines[line].number}${line === core.words[address - 1]?.[1] ? "" : `: ${lines[line].text.trim()}`}`;
+  const kind = line === core.words[address - 1]?.[1] ? "origin repeated" : "origin";
+  const origin = () => html("span", { class: kind, title: lineName(line) }, `${lines[line].number}: ${lines[line].text.trim()}`);
   const row = html("div", { class: "row" }, [
     html("span", { class: "number" }, address.toString(16).padStart(2, "0")),
     run && barred("share", ns && percent(ns / run.end_ns), ns / run.end_ns),
     html("span", { class: "opcodes" }, text),
-    withOrigin && line !== null && html("span", { class: "origin", title: lineName(line) }, quote()),
+    withOrigin && line !== null && origin(),
   ]);
   row.classList.toggle("data", text.startsWith(","));
   if (line !== null) {
@@ -118,6 +120,7 @@ function coreAssembly(core) {
 }
 
 function lineAssembly(line) {
+  if (!lines[line].cores.length) return html("p", { class: "hint" }, "No core has code from this line itself.");
   return lines[line].cores.map((node) => {
     const core = cores.get(node);
     const rows = [...core.words.keys()].filter((address) => core.words[address][1] === line).map((address) => wordRow(core, address, false));
@@ -128,13 +131,13 @@ function lineAssembly(line) {
 
 function tileAssembly() {
   const rows = (build.tile_listing || "The program does not use the tile.").split("\n");
-  return html("div", { class: "rows", style: "width: max-content" }, rows.map((text) => html("div", { class: "row" }, ` ${text}`)));
+  return html("div", { class: "rows", style: "width: max-content" }, rows.map((text) => html("div", { class: "row" }, " ", highlighted(text))));
 }
 
 function drawAssembly() {
-  refill("assembly-note", run && "with the share of the run in each word");
   followers.push(({ core, line, tile }) => {
     const pane = byId("assembly");
+    refill("assembly-note", tile === undefined ? run && "with the share of the run in each word" : "the tile's commands");
     if (core !== undefined) refill("assembly", coreAssembly(cores.get(core)));
     else if (line !== undefined) refill("assembly", lineAssembly(line));
     else if (tile !== undefined) refill("assembly", tileAssembly());

@@ -14,6 +14,8 @@ for (const core of build.cores) {
   for (const line of core.lines) lines[line].cores.push(core.node);
   for (const [, line] of core.words) if (line !== null) lines[line].words += 1;
 }
+const nestLines = new Set(build.nests.map((nest) => nest.line));
+const isSelectable = (line) => lines[line].cores.length > 0 || nestLines.has(line);
 
 // The selection has at most one of `core` and `tile`, and may have a `line`.
 let selection = {};
@@ -34,7 +36,7 @@ function fill(element, attributes, children) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else element.setAttribute(name, value);
   }
-  for (const child of children.flat(2)) if (child) element.append(child);
+  for (const child of children.flat(Infinity)) if (child) element.append(child);
   return element;
 }
 

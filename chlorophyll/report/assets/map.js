@@ -2,8 +2,8 @@
 
 const PITCH = 58;
 const CELL = 44;
-const TILE_DEPTH = 76;
-const TILE_GAP = 30;
+const TILE_DEPTH = 66;
+const TILE_GAP = 40;
 const SIDES = { east: [1, 0], west: [-1, 0], north: [0, -1], south: [0, 1] };
 const ARROW_KEYS = { ArrowRight: SIDES.east, ArrowLeft: SIDES.west, ArrowUp: SIDES.north, ArrowDown: SIDES.south };
 const ROLES = { work: "work", executor: "exec", relay: "relay", memory: "mem", code: "code" }; // by first word
@@ -171,7 +171,7 @@ function drawMap() {
   const width = margin("west") + (build.chip.columns - 1) * PITCH + margin("east");
   const height = margin("north") + (build.chip.rows - 1) * PITCH + margin("south");
   map.setAttribute("viewBox", `${-margin("west")} ${-margin("north")} ${width} ${height}`);
-  Object.assign(map.style, { minWidth: `${0.62 * width}px`, minHeight: `${0.62 * height}px` });
+  Object.assign(map.style, { minWidth: `${0.62 * width}px`, maxWidth: `${1.2 * width}px`, minHeight: `${0.62 * height}px` });
 
   const chosenOption = () => coreOptions.get(selection.core) ?? tileOptions[selection.tile];
   map.addEventListener("keydown", (event) => {

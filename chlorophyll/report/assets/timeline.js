@@ -35,10 +35,9 @@ function ticks() {
 
 function drawTimeline() {
   const namesApart = Math.ceil(run.order.length / MOST_NAMES);
-  const coreTracks = run.order.map((node, row) => {
-    const kind = row % namesApart ? "unnamed" : "";
-    return track(kind, nodeName(node), `core ${nodeName(node)}`, run.cores[node].steps, () => selectCore(node));
-  });
+  const coreTracks = run.order.map((node) =>
+    track("", nodeName(node), `core ${nodeName(node)}`, run.cores[node].steps, () => selectCore(node)),
+  );
   const tileTracks = run.tiles.map(({ units }, tile) =>
     units.map((unit) => track("unit", unit.name, `${build.tiles[tile].name} ${unit.name}`, unit.steps, () => select({ tile }))),
   );
@@ -54,7 +53,9 @@ function drawTimeline() {
   for (const id of ["no-run", "timeline", "axis", "timeline-legend"]) byId(id).hidden = id === "no-run";
 
   followers.push(({ core, line, tile }) => {
+    const named = run.order.indexOf(core); // there is room for only some names, and the selected core's is one
     run.order.forEach((node, row) => {
+      coreTracks[row].classList.toggle("unnamed", (row - Math.max(named, 0)) % namesApart !== 0);
       coreTracks[row].classList.toggle("chosen", node === core);
       coreTracks[row].classList.toggle("related", cores.get(node).lines.includes(line));
     });
