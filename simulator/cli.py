@@ -60,15 +60,19 @@ def positive_integer(text: str) -> int:
 
 
 def simulate_with(
-    image: Image, options: argparse.Namespace, rom: Rom | None = None, profile: bool = False
+    image: Image, options: argparse.Namespace, rom: Rom | None = None, profile: bool = False, baud: int = 0
 ) -> Result:
-    """Runs as the options say, or raises RunFault. `profile` makes one even without `--profile`."""
+    """Runs as the options say, or raises RunFault. `profile` makes one even without `--profile`.
+
+    With a `baud`, the output is what node 708 sends in the manner of ga-tools.
+    """
     watched, commands = is_watched(options), open_commands(options, image)
     pins = parse_pins(read_text(options.pins), image.chip, options.pins) if options.pins else []
     words = read_input(options, options.input) if image.input or options.input else []
     # Numba is slow to import, so bad files are refused first.
     from simulator.engine.scheduler import advance
     from simulator.engine.state import NEVER, TICKS_PER_NS, Ledger, Machine
+    from simulator.ga.listener import Listener
     from simulator.run import Drive, simulate
 
     def run(drive: Drive | None = None) -> Result:
@@ -87,7 +91,7 @@ def simulate_with(
             rom=rom,
             max_steps=options.max_steps,
             profile=options.profile or profile,
-            drive=with_progress,
+            drive=Listener(image, baud, with_progress) if baud else with_progress,
         )
 
     with Progress() as progress:
@@ -104,6 +108,7 @@ def run_and_print(
     rom: Rom | None = None,
     keep: Callable[[Result, str], None] | None = None,
     print_output: bool = True,
+    baud: int = 0,
 ) -> Fields:
     """Prints the output and writes the files asked for, even after a fault. Returns the fields for `--json`.
 
@@ -111,7 +116,7 @@ def run_and_print(
     """
     printer, fault = Printer(output_format(options)), None
     try:
-        result = simulate_with(image, options, rom, profile=keep is not None)
+        result = simulate_with(image, options, rom, keep is not None, baud)
     except RunFault as stopped:
         result, fault = stopped.result, stopped
     try:
@@ -142,14 +147,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _obey(options: argparse.Namespace) -> Fields | None:
     if is_ga(options.image):
-        image, rom = open_ga(options)
+        image, rom, baud = open_ga(options)
     else:
         refuse_ga_options(options)
-        image, rom = load_image(options.image), {}
+        image, rom, baud = load_image(options.image), {}, 0
     if not options.disassemble:
-        return run_and_print(
-            image, options, {**rom, **(load_rom(options.rom, image.chip) if options.rom else {})}
-        )
+        dumped = load_rom(options.rom, image.chip) if options.rom else {}
+        return run_and_print(image, options, {**rom, **dumped}, baud=baud)
     if not options.json:
         print_text(disassemble(image))
     return {"assembly": disassemble(image)} if options.json else None

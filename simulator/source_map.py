@@ -17,14 +17,14 @@ class SourceLine:
 
     @property
     def place(self) -> str:
-        return _printable(f"{self.file}:{self.number}")
+        return printable(f"{self.file}:{self.number}")
 
     @property
-    def printable(self) -> str:
-        return _printable(self.text)
+    def quoted(self) -> str:
+        return f"{self.place}  {printable(self.text)}"
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """So that an image's text cannot break a line or steer the terminal."""
     return "".join(c if c.isprintable() else " " if c == "\t" else "?" for c in text)
 

@@ -26,6 +26,7 @@ class Hit:
 
 
 # Takes the events of a stretch, and the changes made to pins from outside, each in time order.
+# It is first called with none, before anything runs.
 Listener = Callable[[Machine, Array, Array], None]
 
 
@@ -42,38 +43,59 @@ class Driver:
         self.stop_at = NEVER
         self.interrupted = False  # asks for a stop as soon as can be
         self.now = 0  # all that begins before this clock is done
-        self.output: list[Array] = []
+        self.has_started = False
+        self._hit: Hit | None = None
+        self._output: list[Array] = []
         self._span = NEVER  # of a stretch whose events should fit the log
 
     def __call__(self, machine: Machine, ledger: Ledger | None, horizon: int, reach: int) -> int:
-        if not self.output:
-            self._attach(machine, ledger)
+        """A stop comes at the start of the next call, since a serial host adds output between calls."""
+        self.machine, host = machine, machine.host[0]
+        if not self.has_started:
+            self._start(ledger)
+        if host["written"]:
+            self._output.append(machine.output[: host["written"]].copy())
+        host["written"] = host["logged"] = 0
+        if self.stop_at <= self.now and not self._stop():
+            return self.now
         if self.interrupted:
             self.stop_at = min(self.stop_at, horizon)
-        changed = int(machine.host[0]["changed"])
-        hit = self._run(horizon, min(reach, self.stop_at, self._fault_clock() + 1))
-        host, count = machine.host[0], self.probe.state[0]["events"]
-        if host["written"]:
-            self.output.append(signed(machine.output[: host["written"]]))
+        changed = int(host["changed"])
+        self._hit = self._run(horizon, min(reach, self.stop_at, self._fault_clock() + 1))
+        if self._hit:
+            self.stop_at = self.now
         if self.listeners:
-            events = self.probe.events[:count]
+            events = self.probe.events[: self.probe.state[0]["events"]]
             events = events[np.lexsort((events["core"], events["clock"]))]
             for listener in self.listeners:
                 listener(machine, events, machine.changes[changed : host["changed"]])
-        if not hit and (self.now < self.stop_at or self._is_over()):
-            return NEVER
-        self.probe.state["stop_clock"], self.probe.state["stop_core"] = self.now, hit.core if hit else -1
-        self.stop_at, self.interrupted = NEVER, False
-        return NEVER if self.on_stop(hit) else self.now
+        return NEVER
 
-    def _attach(self, machine: Machine, ledger: Ledger | None) -> None:
-        """Without a profile, a ledger with no room for tallies still follows words through ports."""
-        self.machine, self.ledger = machine, ledger or open_ledger(len(machine.cores))
-        self.output.append(machine.output[:0])
+    def _stop(self) -> bool:
+        state = self.probe.state
+        state["stop_clock"], state["stop_core"] = self.now, self._hit.core if self._hit else -1
+        self.stop_at, self.interrupted = NEVER, False
+        return self.on_stop(self._hit)
+
+    def output(self) -> Array:
+        """The signed words so far."""
+        words: Array = np.concatenate([*self._output, self.machine.output[: self.machine.host[0]["written"]]])
+        return signed(words)
+
+    def _start(self, ledger: Ledger | None) -> None:
+        """Without a profile, a ledger with no room for tallies or paths still follows words through ports."""
+        machine, watches = self.machine, self.probe.watches
+        self.has_started, self.ledger = True, ledger or open_ledger(len(machine.cores))
+        watches["asked"] = machine.cores["status"][: len(watches)] != Status.READY.value  # if it is booting
+        for listener in self.listeners:
+            listener(machine, self.probe.events[:0], machine.changes[:0])
         if ledger:
             self.probe.state["quantum"] = 1
         else:
-            self.ledger = self.ledger._replace(tallies=self.ledger.tallies[: len(machine.cores)].copy())
+            tallies, paths = self.ledger.tallies, self.ledger.paths
+            self.ledger = self.ledger._replace(
+                tallies=tallies[: len(machine.cores)].copy(), paths=paths[:, :0].copy()
+            )
 
     def _run(self, horizon: int, reach: int) -> Hit | None:
         start, saved = next_clock(self.machine), [(part, part.copy()) for part in self._changing()]
@@ -102,9 +124,6 @@ class Driver:
         writes = self.machine.host[0]["logged"] / len(self.machine.writes)
         return float(max(writes, self.probe.state[0]["events"] / len(self.probe.events)))
 
-    def _is_over(self) -> bool:
-        return self._fault_clock() < self.now or (next_clock(self.machine) == self._fault_clock() == NEVER)
-
     def _fault_clock(self) -> int:
         cores = self.machine.cores
         return int(cores["clock"][cores["status"] > Status.ASLEEP.value].min(initial=NEVER))
@@ -116,4 +135,4 @@ class Driver:
         if tiles := machine.tiles:
             used = tiles.claims[: tiles.tiles["new_claim"].max()]
             parts += [tiles.tiles, tiles.jobs, tiles.cells, used, tiles.log]
-        return [part.view(np.uint8) for part in parts]
+        return [part.view(np.uint8) for part in parts if part.size]

@@ -95,7 +95,6 @@ def look(probe: Probe, ledger: Ledger, core: Core, index: int) -> None:
         if watch.traces_ports:
             log(probe, core, index, Event.SERVED, core.address, core.writing, NO_HOME)
         if core.access == INSTRUCTION:
-            watch.word = core.passed
             look_at_word(
                 probe, core, index, core.origin, home_at(ledger.tracks, index, core.origin), watch.previous
             )
@@ -205,7 +204,7 @@ def advance_watched(machine: Machine, ledger: Ledger, probe: Probe, horizon: int
             if index < len(probe.watches):
                 run_watched(machine, ledger, probe, index, horizon, reach)
                 horizon = min(horizon, state.hit_clock + 1)
-            elif deliver(machine, machine.tiles, index, horizon):  # a tile's port, as in `run_step`
+            elif deliver(machine, machine.tiles, ledger, index, horizon):  # a tile's port
                 continue
             else:
                 core.status = Status.ASKING.value

@@ -33,7 +33,7 @@ WATCH = record(  # one for each core
     *("step", "step_from"),  # a Step, which ends at a clock after this one
     *("traces_opcodes", "traces_ports"),
     "asked",  # whether it has made an access whose end has not been seen yet
-    *("word", "previous"),  # the latest instruction from a port, and the home of the one before it
+    "previous",  # the home of the word that it was in then
     *("skipped", "skipped_to"),  # the turns of a delay loop that were last done at once, and the clock then
 )
 STATE = record(

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TextIO
 
+from simulator.board.protocol import uses_line
+from simulator.board.stream import with_relays
 from simulator.debug.breakpoints import read_core
 from simulator.debug.driver import Driver, Hit
 from simulator.debug.shell import Shell
@@ -30,6 +32,7 @@ def run_watched(
     progress: Progress,
 ) -> Result:
     """`run` simulates with the `drive` that it is given."""
+    image = with_relays(image) if uses_line(image) else image
     driver = Driver(image)
     with ExitStack() as stack:
         _record(driver, image, options, stack, progress)
@@ -138,7 +141,7 @@ def _debug(shell: Shell, run: Callable[[Drive], Result], progress: Progress) -> 
         result, fault = error.result, error
     finally:
         hold()
-    if driver.output:
+    if driver.has_started:
         shell.ended(ticks(result.end_ns), str(fault) if fault else None)
     if fault:
         raise fault

@@ -9,7 +9,7 @@ from simulator.debug.driver import Driver
 from simulator.debug.kernel import SLOTS, home_at, plain_address
 from simulator.debug.probe import source_lines
 from simulator.disassembler import is_literal, spell_words
-from simulator.engine.core import FETCH, INSTRUCTION, load
+from simulator.engine.core import FETCH, load
 from simulator.engine.readout import read_result
 from simulator.engine.state import NEVER, NO_HOME, TICKS_PER_NS, Status
 from simulator.image import Image, Node, Stream
@@ -24,7 +24,7 @@ from simulator.isa import (
     port_names,
     signed,
 )
-from simulator.source_map import SourceLine
+from simulator.source_map import SourceLine, printable
 from simulator.stall import at_rest
 from simulator.tile.explain import explain_queue
 
@@ -53,7 +53,7 @@ class View:
     def where(self, name: int) -> Iterator[str]:
         at, state = self._position(name), self._result.nodes[name].state
         if at.line:
-            yield f"{at.line.place}  {at.line.printable}"
+            yield at.line.quoted
         yield f"{at.address:#05x}  {_instruction(at):24} T={signed(state.t)} S={signed(state.s)}"
         if self._result.nodes[name].wait:
             yield self._doing(name)
@@ -80,14 +80,16 @@ class View:
         for address, (text, remark) in list(enumerate(spell_words(Node(ram))))[first : last + 1]:
             arrow = "=>" if address == plain_address(at.address) else ""
             line = None if is_literal(text, remark) else self._line(self._indices[name] * RAM_WORDS + address)
-            source = f"{line.place}  {line.printable}" if line and line != shown else ""
+            source = line.quoted if line and line != shown else ""
             yield f"{arrow:2} {address:#04x} {ram[address]:#07x}  {remark or text:22} {source}".rstrip()
             shown = line or shown
 
     def cores(self, focus: int) -> Iterator[str]:
+        roles = {name: printable(source.role) for name, source in self._image.source.items()}
+        width = max(map(len, roles.values()), default=0)
         for name in self._indices:
-            at, source = self._position(name), self._image.source.get(name)
-            start = f"{'*' * (name == focus):1} {name:4}  {source.role if source else '':9} {at.address:#05x}"
+            at = self._position(name)
+            start = f"{'*' * (name == focus):1} {name:4}  {roles.get(name, ''):{width}}  {at.address:#05x}"
             yield f"{start}  {at.line.place if at.line else '':16} {self._doing(name)}"
 
     def blocked(self) -> Iterator[str]:
@@ -99,10 +101,11 @@ class View:
             yield "no core is blocked"
 
     def output(self, most: int) -> Iterator[str]:
-        words, host = np.concatenate(self._driver.output), self._machine.host[0]
-        yield f"read {host['read']:,} of {len(self._machine.input):,} words, wrote {len(words):,}"
-        if len(words):
-            yield "... " * (len(words) > most) + " ".join(map(str, words[-most:].tolist()))
+        words, given = self._driver.output(), len(self._machine.input)
+        if given:
+            yield f"input: {self._machine.host[0]['read']:,} of {given:,} read"
+        shown = " ".join(map(str, words[-most:].tolist()))
+        yield f"output: {len(words):,} written" + f": {'... ' * (len(words) > most)}{shown}" * bool(shown)
 
     def tiles(self) -> Iterator[str]:
         for number, tile in enumerate(self._result.tiles):
@@ -120,12 +123,12 @@ class View:
 
     def _position(self, name: int) -> Position:
         index = self._indices[name]
-        core, watch = self._machine.cores.view(np.recarray)[index], self._driver.probe.watches[index]
+        core = self._machine.cores.view(np.recarray)[index]
         between = core.code == FETCH or core.slot == SLOTS
         address, slot = (int(core.p), 0) if between else (int(core.origin), int(core.slot))
         word = int(load(core, address))
         if address & PORT_BIT and not between:
-            word = int(core.passed if watch["asked"] and core.access == INSTRUCTION else watch["word"])
+            word = int((self._machine.plans == core.plan).argmax())  # the core keeps only its plan
         home = home_at(self._driver.ledger.tracks.view(np.recarray), index, address) if word >= 0 else NO_HOME
         return Position(address, slot, word if word >= 0 else None, self._line(home))
 

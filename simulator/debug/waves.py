@@ -7,7 +7,7 @@ from typing import Any
 from vcd import VCDWriter
 
 from simulator.debug.probe import Event
-from simulator.engine.state import TYPICAL_PACE, Array, Machine
+from simulator.engine.state import TYPICAL_PACE, Array, Machine, Status
 from simulator.image import Image
 from simulator.isa import DAC_MASK, IO, IO_AT_RESET, PORTS, WORD_BITS, port_names
 from simulator.pins import DAC, FLOATING, PULLED_DOWN, written_changes
@@ -74,11 +74,19 @@ class Waves:
         self._writer = VCDWriter(file, timescale="1 ps", date="", version="chlorsim")
         order = enumerate(sorted(image.nodes))
         self._cores = {index: _Core(self._writer, image, name) for index, name in order if name in names}
-        for core in self._cores.values():
-            if (io := image.nodes[core.name].io) is not None:
-                core.write_io(0, io)
+        self._has_started = False
+
+    def _start(self, machine: Machine) -> None:
+        self._has_started = True
+        for index, core in self._cores.items():
+            record = machine.cores[index]
+            core.write_io(0, int(record["io"]))
+            if record["status"] == Status.ASLEEP:
+                core.ask(0, int(record["address"]), int(record["writing"]), int(record["t"]))
 
     def hear(self, machine: Machine, events: Array, changes: Array) -> None:
+        if not self._has_started:
+            self._start(machine)
         inside = events[events["kind"] != Event.OPCODE.value]
         accesses = inside[["clock", "core", "kind", "address", "opcode", "t"]].tolist()
         for row in merge(changes.tolist(), accesses, key=lambda row: row[0]) if len(changes) else accesses:

@@ -23,7 +23,6 @@ from simulator.isa import MASK, P_MASK, RAM_WORDS, SIGN
 
 MOST_MIB, MOST_FILES = 4, 1000
 LARGEST_TRIED = 4 * RAM_WORDS  # fitting the branches of a larger node may never end
-BAUD = 460_800  # the default of the `ga` command, for `unext_baud`
 SETTINGS = ("/input", "/output", "/rest", "/chip")  # ours, which stand in `( ... )` comments
 
 
@@ -65,6 +64,7 @@ class Reading:
 
 def watch_parser(reading: Reading) -> None:
     class Tokenizer(parse.Tokenizer):
+        current_line: int
         node, before = None, None  # the latest name after `node`, and the latest word
 
         def skip_comments(self, value: str) -> bool:
@@ -162,7 +162,7 @@ def watch_assembler(reading: Reading) -> None:
             refuse(f"`org` goes beyond the {RAM_WORDS} words of RAM")
 
     for module in assembler, defs, f18a_asm, parse, import_module("ga_tools.word"):
-        module.throw_error = refuse
+        vars(module)["throw_error"] = refuse
 
 
 def _in_turn(lines: list[Any]) -> Iterator[Any]:
@@ -190,7 +190,7 @@ def _describe(node: Any, reading: Reading) -> dict[str, Any]:
         known = token and token.source in reading.texts  # the code of a `wire` is in no file
         return (token.source, token.line, reading.texts[token.source][token.line - 1]) if known else None
 
-    ram = node.assemble()
+    ram, tokens = node.assemble(), [getattr(each, "token", None) for each in _words(node)]
     if len(ram) > RAM_WORDS:
         _refuse_size(node, len(ram))
     return {
@@ -200,16 +200,17 @@ def _describe(node: Any, reading: Reading) -> dict[str, Any]:
         "a": node.get_init_a(),
         "b": node.get_init_b(),
         "io": node.get_init_io(),
-        "lines": [line(getattr(each, "token", None)) for each in _words(node)],
+        "lines": list(map(line, tokens)),
+        "uses_baud": any(token and token.value == "unext_baud" for token in tokens),
         "data": [address for address, each in enumerate(_words(node)) if each.type == CONST],
     }
 
 
-def assemble(path: str) -> dict[str, Any]:
+def assemble(path: str, baud: int) -> dict[str, Any]:
     reading = Reading()
     watch_parser(reading)
     watch_assembler(reading)
-    ga_tools.set_baud(BAUD)
+    ga_tools.set_baud(baud)
     try:
         ga_tools.include_file(path)
         ga_tools.do_compile()
@@ -227,7 +228,7 @@ def assemble(path: str) -> dict[str, Any]:
 if __name__ == "__main__":
     try:
         with redirect_stdout(sys.stderr):
-            answer = assemble(sys.argv[1])
+            answer = assemble(sys.argv[1], int(sys.argv[2]))
     except Fault as fault:
         answer = {"error": str(fault)}
     print(json.dumps(answer))

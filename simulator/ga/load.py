@@ -3,12 +3,12 @@
 import json
 import subprocess
 import sys
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from simulator.board.protocol import DEFAULT_BAUD
 from simulator.board.rom import WARM, reset_address
 from simulator.chip import DEFAULT_CHIP, Chip, load_chip
 from simulator.errors import Fault
@@ -19,20 +19,24 @@ from simulator.rom import Rom
 from simulator.source_map import NodeSource, SourceLine
 from simulator.syntax import PORT_LABELS
 
+SERIAL_NODE = 708  # the one that ga-tools loads through, and listens to
 UNKNOWN = -1  # in a ROM; to read it is a fault
 LONGEST_LINE = 100
 
 
-def load_ga(path: str, chip: Chip | None = None, warn: Callable[[str], object] = lambda _: None) -> Image:
+@dataclass(frozen=True, slots=True)
+class Assembled:
+    image: Image
+    warnings: list[str]
+    sends_serial: bool  # whether the serial node times anything by `unext_baud`
+
+
+def load_ga(path: str, chip: Chip | None = None, baud: int = DEFAULT_BAUD) -> Assembled:
     """Without `chip`, it is the one that the file names, or else a GA144."""
-    found = _assemble(path)
-    for warning in found["warnings"]:
-        warn(warning)
+    found = _assemble(path, baud)
     named = [" ".join(words[1:]) for _, _, words in found["settings"] if words[0] == "/chip"]
-    if chip is None and named and named[0].endswith(".toml"):
-        raise Fault(f"{path}: is for a chip file; give it with --chip")
     try:
-        chip = chip or load_chip(named[0] if named else DEFAULT_CHIP)
+        chip = chip or load_chip(named[0].removesuffix(".toml") if named else DEFAULT_CHIP)
     except Fault as fault:
         raise Fault(f"{path}: {fault}, with --chip") from None
     nodes, source = {}, {}
@@ -44,22 +48,25 @@ def load_ga(path: str, chip: Chip | None = None, warn: Callable[[str], object] =
     for place, name, (setting, *operands) in found["settings"]:
         if setting != "/chip":
             image = _apply(image, chip.read_node(name, place), setting[1:], operands, place)
-    return image
+    return Assembled(
+        image, found["warnings"], found["nodes"].get(str(SERIAL_NODE), {}).get("uses_baud", False)
+    )
 
 
 def warm_rom(image: Image) -> Rom:
     """ROMs that have only `warm`, which the chip's documents give: a jump to all of the node's ports."""
-    words = {name: [UNKNOWN] * RAM_WORDS for name in image.nodes}
+    words = {name: [UNKNOWN] * RAM_WORDS for name in image.nodes if name != image.chip.serial}
     for name, rom in words.items():
         rom[WARM - ROM_BIT] = encode([Opcode.JUMP], reset_address(image.chip, name))
     return words
 
 
-def _assemble(path: str) -> dict[str, Any]:
+def _assemble(path: str, baud: int) -> dict[str, Any]:
     if find_spec("ga_tools") is None:
         raise Fault(f"{path}: a .ga file needs ga-tools: pip install ga-tools==0.2")
     # With -P, no file in the user's folder can stand in for a module.
-    child = subprocess.run([sys.executable, "-P", "-m", "simulator.ga.child", path], capture_output=True)
+    command = [sys.executable, "-P", "-m", "simulator.ga.child", path, str(baud)]
+    child = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
     if child.returncode:
         raise Fault(f"{path}: ga-tools failed: {child.stderr.decode(errors='replace').strip()[-200:]}")
     found = json.loads(child.stdout)

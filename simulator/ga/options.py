@@ -10,6 +10,7 @@ from simulator.isa import PORTS
 from simulator.rom import Rom
 from simulator.terminal import print_message
 
+FASTEST_BAUD = 10_000_000
 COMPASS = {
     "north": ("down", "up"),
     "south": ("up", "down"),
@@ -23,6 +24,13 @@ def add_ga_options(parser: argparse.ArgumentParser) -> None:
     add("--chip", metavar="NAME|FILE.toml", help="(default: ga144)")
     add("--input-port", metavar="NODE:PORT", help="attach the input to an outward port, such as 700:north")
     add("--output-port", metavar="NODE:PORT", help="attach the output likewise")
+    add("--baud", metavar="N", type=rate, help="read node 708's serial output at this rate; 0 for not at all")
+
+
+def rate(text: str) -> int:
+    if not 0 <= int(text) <= FASTEST_BAUD:
+        raise ValueError(text)
+    return int(text)
 
 
 def is_ga(path: str) -> bool:
@@ -30,14 +38,20 @@ def is_ga(path: str) -> bool:
 
 
 def refuse_ga_options(options: argparse.Namespace) -> None:
-    if options.chip or options.input_port or options.output_port:
-        raise Fault("--chip, --input-port and --output-port are for a .ga file; an image has its own")
+    if options.chip or options.input_port or options.output_port or options.baud is not None:
+        raise Fault("--chip, --input-port, --output-port and --baud are for a .ga file; an image has its own")
 
 
-def open_ga(options: argparse.Namespace) -> tuple[Image, Rom]:
-    from simulator.ga.load import load_ga, warm_rom
+def open_ga(options: argparse.Namespace) -> tuple[Image, Rom, int]:
+    """The image, its ROMs, and the rate at which to listen to node 708, or 0."""
+    from simulator.ga.load import DEFAULT_BAUD, SERIAL_NODE, load_ga, warm_rom
 
-    image = load_ga(options.image, load_chip(options.chip) if options.chip else None, print_message)
+    found = load_ga(
+        options.image, load_chip(options.chip) if options.chip else None, options.baud or DEFAULT_BAUD
+    )
+    for warning in found.warnings:
+        print_message(warning)
+    image = found.image
     image = replace(
         image,
         input=_read_end(options.input_port, "--input-port", image) or image.input,
@@ -45,7 +59,11 @@ def open_ga(options: argparse.Namespace) -> tuple[Image, Rom]:
     )
     if options.input and not image.input:
         raise Fault(f"{options.image}: has no port for the input; give --input-port NODE:PORT")
-    return image, warm_rom(image)
+    can_listen = SERIAL_NODE in image.nodes and not image.output and image.chip.serial is None
+    if options.baud and not can_listen:
+        raise Fault(f"--baud needs code for node {SERIAL_NODE}, no other output, and a chip that is no board")
+    baud = DEFAULT_BAUD * (found.sends_serial and can_listen) if options.baud is None else options.baud
+    return image, warm_rom(image), baud
 
 
 def _read_end(text: str | None, option: str, image: Image) -> Stream | None:

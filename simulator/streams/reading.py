@@ -15,6 +15,7 @@ from simulator.streams.values import ANY_WORD, BadValue, WordType, read_numbers,
 BY_SUFFIX = {".csv": "csv", ".tsv": "csv", ".hex": "hex"}
 PLAIN = Format()
 _COMMENT = re.compile(rf"(?<![^\s,]){COMMENT}.*")
+_LINE_END = re.compile(r"\r(?:\r?\n)?")  # Python's `csv` on Windows may double the CR
 _TOKEN = re.compile(r"[^\s,]+")
 
 
@@ -32,7 +33,7 @@ def parse_stream(data: bytes, format: Format = PLAIN, place: str = "input") -> l
     if layout in RAW:
         return _read_raw(data, layout, place)
     # Files that were joined end to end keep their byte-order marks.
-    text = decode(data).replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", " ")
+    text = _LINE_END.sub("\n", decode(data)).replace("\ufeff", " ")
     if "\0" in text:
         raise Fault(f"{place}: is not UTF-8 text; save it as that, or give --input-format for raw bytes")
     if layout == "csv":

@@ -9,13 +9,14 @@ import io
 import re
 import reprlib
 from collections.abc import Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from simulator.errors import Fault
 from simulator.streams.formats import COMMENT
-from simulator.streams.values import BadValue, WordType, read_numbers
+from simulator.streams.values import THOUSANDS, BadValue, WordType, read_numbers
 
 DELIMITERS = "\t;|,"  # the comma is last, since it may also be a decimal point
+HINT = "\nhint: --columns NAME,... picks columns, and finds the header by those names"
 SAMPLE = 50  # lines in which to look for the delimiter, and rows for the header
 _DECLARED = re.compile(r'"?sep=(.)"?\n')  # as Excel allows on the first line
 _COMMENT = re.compile(rf"\s*{COMMENT}")
@@ -23,7 +24,6 @@ _NAME = re.compile(r"(?!(?:nan|inf|infinity|n/?a|null|none|true|false)$)[^\W\d]"
 _LIKE_A_NUMBER = re.compile(r".*\d|[OoIl]+$")
 _TOTAL = re.compile(r"\s*(?:grand )?(?:totals?|sum|average|mean)\s*:?\s*", re.IGNORECASE)
 _PAIR = re.compile(r"(?<![^\s])[-+]?[0-9]+,[0-9]+(?![^\s])")
-_THOUSANDS = re.compile(r"\s*[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}\s*")
 
 Row = list[str]
 
@@ -46,10 +46,13 @@ class _Table:
         return csv.reader(text, delimiter=self.delimiter, skipinitialspace=True, strict=True)
 
     def at(self, row: Row) -> str:
+        return f"{self.place}:{self.line(row)}"
+
+    def line(self, row: Row) -> int:
         index = next(index for index, other in enumerate(self.rows) if other is row)
         reader = self._reader()
         next(islice((other for other in reader if "".join(other).strip()), index, None))
-        return f"{self.place}:{reader.line_num}"
+        return reader.line_num
 
 
 def read_table(text: str, type: WordType, columns: Sequence[str], place: str) -> list[int]:
@@ -60,10 +63,11 @@ def read_table(text: str, type: WordType, columns: Sequence[str], place: str) ->
     if not rows:
         return []
     width = _width(table, header, rows, same=bool(header or columns))
-    chosen = [_find_column(table, header, width, name) for name in columns] or range(width)
-    if not columns and "" in header[:width]:
-        cause = f"column {header.index('') + 1} has no name, and may only number the rows"
-        raise Fault(f"{place}: {cause}; choose with --columns")
+    chosen = [_find_column(table, header, width, name) for name in columns] or _all(
+        table, header, rows, width
+    )
+    if width == 1 and header:
+        _refuse_gaps(table, rows)
     if any(_TOTAL.fullmatch(cell) for cell in rows[-1]):
         raise Fault(f"{table.at(rows[-1])}: the last row looks like a total; delete it, or put `#` before it")
     cells = [row[column] for row in rows for column in chosen if column < len(row)]
@@ -74,8 +78,28 @@ def read_table(text: str, type: WordType, columns: Sequence[str], place: str) ->
         row, column = next(islice(places, bad.index, None))
         name = f" ({reprlib.repr(header[column])})" if column < len(header) else ""
         cause = str(bad) if row[column].strip() else "the cell is empty"
-        hint = "\nhint: --columns NAME,... picks columns, and finds the header by those names"
-        raise Fault(f"{table.at(row)}: column {column + 1}{name}: {cause}{hint * (row is rows[0])}") from None
+        hint = HINT if row is rows[0] and not columns and not row[column].strip()[-1:].isdigit() else ""
+        raise Fault(f"{table.at(row)}: column {column + 1}{name}: {cause}{hint}") from None
+
+
+def _all(table: _Table, header: Row, rows: list[Row], width: int) -> list[int]:
+    """The columns that are not blank from top to bottom."""
+    used = [
+        at for at in range(width) if any("".join(row[at : at + 1]).strip() for row in chain([header], rows))
+    ]
+    if unnamed := [at + 1 for at in used if header and not header[at]]:
+        cause = f"column {unnamed[0]} has no name, and may only number the rows"
+        raise Fault(f"{table.place}: {cause}; choose with --columns")
+    return used
+
+
+def _refuse_gaps(table: _Table, rows: list[Row]) -> None:
+    """In a table of one column, an empty line is how a spreadsheet saves a missing value."""
+    start = table.line(rows[0]) - 2  # the line above, counting from 0
+    lines = table.text.rstrip(f'\n \t"{table.delimiter}').split("\n")[max(start, 0) :]
+    for number, line in enumerate(lines, max(start, 0) + 1):
+        if not line.strip(f' \t"{table.delimiter}'):
+            raise Fault(f"{table.place}:{number}: the row is empty; fill it in, or delete it")
 
 
 def refuse_decimal_commas(text: str, type: WordType, place: str) -> None:
@@ -142,7 +166,8 @@ def _width(table: _Table, header: Row, rows: list[Row], same: bool) -> int:
         for row in rows:
             if len(row) < width or _used(row) > width:
                 model = "the header" if header else "the first row"
-                raise Fault(f"{table.at(row)}: {model} has {width} cells, but this row has {_used(row)}")
+                cause = f"the number of cells is {_used(row)} here, but {width} in {model}"
+                raise Fault(f"{table.at(row)}: {cause}{HINT * (row is rows[0] and width == 1)}")
     return width
 
 
@@ -169,8 +194,8 @@ def _with_points(cells: list[str], type: WordType, delimiter: str) -> list[str]:
     doubtful = commas or ("." in joined and (type.fraction is None or delimiter == ";"))
     if holds_thousands and doubtful:
         marked = [cell for cell in cells if "," in cell or "." in cell]
-        if ("," in joined and "." in joined) or all(map(_THOUSANDS.fullmatch, marked)):
-            for cell in filter(_THOUSANDS.fullmatch, marked):
+        if ("," in joined and "." in joined) or all(map(THOUSANDS.fullmatch, marked)):
+            for cell in filter(THOUSANDS.fullmatch, marked):
                 cause = "may have a decimal mark or a thousands separator; save it without the latter"
                 raise BadValue(f"{reprlib.repr(cell)} {cause}", cells.index(cell))
     return [cell.replace(",", ".") for cell in cells] if commas else cells

@@ -14,6 +14,7 @@ from simulator.errors import Fault
 from simulator.isa import MASK, SIGN, WORD_BITS, signed
 
 LONGEST_NUMBER = 400  # characters
+THOUSANDS = re.compile(r"\s*[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}\s*")  # or else three decimals
 _INTEGER = re.compile(r"[-+]?[0-9]+")
 _HEX = re.compile(r"[-+]?(?P<prefix>0[xX])?[0-9a-fA-F]+")
 _DECIMAL = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,4})?")
@@ -80,7 +81,7 @@ def read_numbers(tokens: Sequence[str], type: WordType, bare_hex: bool = False) 
 def _read_plain(tokens: Sequence[str], type: WordType, bare_hex: bool) -> list[int] | None:
     """The usual cases in bulk, with no check of range. None or an error leaves it to `_read_number`."""
     text = "".join(tokens)
-    if bare_hex:
+    if bare_hex or (type is ANY_WORD and text.count("0x") == len(tokens)):
         return [int(token, 16) for token in tokens] if _PLAIN_HEX.fullmatch(text) else None
     if type.fraction is None:
         return list(map(int, tokens)) if _PLAIN_INTEGERS.fullmatch(text) else None
@@ -106,9 +107,10 @@ def _read_number(token: str, type: WordType, bare_hex: bool) -> int:
         return _to_word(int(token), type)
     if not _DECIMAL.fullmatch(token):
         raise BadValue("is not an integer" if type.fraction is None else "is not a number")
-    if type is ANY_WORD:
+    value = Fraction(token)
+    if type is ANY_WORD and (value.denominator > 1 or THOUSANDS.fullmatch(token)):
         raise BadValue("is not an integer; for fractions name a type, as in --input-type fix4_t")
-    return _to_word(Fraction(token), type)
+    return _to_word(value, type)
 
 
 def _to_word(value: int | float | Fraction, type: WordType) -> int:
