@@ -13,9 +13,8 @@ from dataclasses import replace
 from chlorophyll.f18a import CoreCode
 from chlorophyll.mapping.result import Core, Mapping
 from chlorophyll.source import NOWHERE
-from simulator.assembler import assemble
 from simulator.board.protocol import ASK, END
-from simulator.board.rom import COUNT_TURNS, WAIT_TURNS, is_data, reset_address, word_lines
+from simulator.board.rom import COUNT_TURNS, WAIT_TURNS, assemble_lines, is_data, reset_address, word_lines
 from simulator.chip import Chip
 from simulator.image import Stream
 from simulator.isa import DATA_DEPTH, PORTS, RAM_WORDS, SIGN
@@ -131,7 +130,7 @@ def add_bridge(mapping: Mapping, chip: Chip) -> Mapping:
         body = _SERVE_OUTPUT + _FRAME if mapping.output else _NO_STREAMS
     elif free := [(port, node) for port, node in chip.neighbours(serial).items() if node not in cores]:
         port, node = free[0]
-        store = _code(word_lines(_STORE), chip)
+        store = _code(word_lines(_STORE))
         store = replace(store, b=PORTS[port], stack=(len(store.ram),) * DATA_DEPTH)
         cores[node], values["store"] = Core("serial input", store), PORTS[port]
         body, room = _BATCH_NEXT_DOOR + _SERVE_REQUESTS + _FRAME, RAM_WORDS - len(store.ram)
@@ -140,11 +139,11 @@ def add_bridge(mapping: Mapping, chip: Chip) -> Mapping:
     below = RAM_WORDS - len(word_lines(body + _UART))
     start = word_lines(_START)
     lines = word_lines((body + _UART).format(ask=ASK + (room or below), **values))
-    cores[serial] = Core("serial line", _code([*start, *[", 0"] * (below - len(start)), *lines], chip))
+    cores[serial] = Core("serial line", _code([*start, *[", 0"] * (below - len(start)), *lines]))
     return replace(mapping, cores=cores, input=mapping.input and line, output=line)
 
 
-def _code(lines: list[str], chip: Chip) -> CoreCode:
-    ram = tuple(assemble("\n".join(["node 0", *lines]), chip).nodes[0].ram)
+def _code(lines: list[str]) -> CoreCode:
+    ram = assemble_lines(lines)
     data = frozenset(address for address, line in enumerate(lines) if is_data(line))
     return CoreCode(ram, p=0, a=None, b=None, stack=(), rest=(), data=data, spans=(NOWHERE,) * len(ram))

@@ -10,7 +10,6 @@ import serial
 
 from chlorophyll.board.feed import Feed
 from simulator.board.protocol import Host, is_compiled, refuse_other_streams, uses_line
-from simulator.board.rehearsal import rehearse
 from simulator.board.stream import boot_stream
 from simulator.board.uart import FRAME_BITS
 from simulator.errors import Fault
@@ -20,6 +19,7 @@ from simulator.terminal import print_message
 # The second covers the other boot nodes, which are deaf for 131 us, and the last bytes of the program
 # before, which a USB adapter may hold for 16 ms.
 RESET_SECONDS, SETTLE_SECONDS = 0.02, 0.05
+READ_SECONDS = 0.1  # the longest that one read blocks
 SILENT_HINT = (
     "check the board's power and the port, that RTS resets the chip, and that it does not boot itself"
 )
@@ -33,9 +33,7 @@ def checked_stream(image: Image, place: str) -> bytes:
             "hint: build it again with --chip ga144-eval"
         )
     refuse_other_streams(image)
-    stream = boot_stream(image)
-    rehearse(stream, image)
-    return stream
+    return boot_stream(image)
 
 
 class Link:
@@ -45,7 +43,7 @@ class Link:
         self._device, self._patience = device, patience
         self._sent_by = 0.0  # when all that was written should have left the adapter
         with self._failing("cannot be opened as a serial port"):
-            self._port = serial.Serial(device, baud, timeout=patience, exclusive=True)
+            self._port = serial.Serial(device, baud, timeout=READ_SECONDS, exclusive=True)
         # This is only for speed, and few kinds of device have it. An FTDI adapter then answers within 1 ms.
         with suppress(AttributeError, NotImplementedError, ValueError):
             self._port.set_low_latency_mode(True)
@@ -79,11 +77,11 @@ class Link:
 
     def read(self) -> bytes:
         """What has arrived. It is empty if nothing does within `patience` of the last write's end."""
+        deadline, data = max(time.monotonic(), self._sent_by) + self._patience, b""
         with self._failing("failed"):
-            while True:
-                sending = time.monotonic() < self._sent_by
-                if (data := self._port.read(self._port.in_waiting or 1)) or not sending:
-                    return bytes(data)
+            while not data and (time.monotonic() < deadline or self._port.in_waiting):
+                data = self._port.read(self._port.in_waiting or 1)
+        return data
 
     def fault(self, cause: str) -> Fault:
         return Fault(f"{self._device}: {cause}")
@@ -122,11 +120,11 @@ def run_on_board(
 
 
 def _listen(link: Link, host: Host) -> None:
-    """Between frames a program may take as long as it likes."""
+    """Between words a program may take as long as it likes."""
     data = link.read()
     if not data and not host.greeted:
         raise link.fault(f"the board does not answer\nhint: {SILENT_HINT}")
-    if not data and host.in_frame:
+    if not data and host.in_word:
         raise link.fault("garbled frame: the chip fell silent in the middle of a word")
     try:
         for byte in data:

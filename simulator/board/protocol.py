@@ -5,11 +5,9 @@ The line is half duplex, because one core times every bit: the host sends only w
 
 from collections.abc import Iterable, Sequence
 
-from simulator.board.uart import TRANSMIT_PIN, Receiver
 from simulator.errors import Fault
 from simulator.image import Image
 from simulator.isa import MASK, RAM_WORDS, signed
-from simulator.pins import PinChange
 
 DEFAULT_BAUD, SLOWEST_BAUD, FASTEST_BAUD = 460_800, 9_600, 921_600
 
@@ -64,8 +62,9 @@ class Host:
         self._frame, self._heard = bytearray(), 0
 
     @property
-    def in_frame(self) -> bool:
-        return bool(self._frame)
+    def in_word(self) -> bool:
+        """Whether a byte is due at once. A word's code may come long before the program has computed it."""
+        return len(self._frame) > 1
 
     def start(self) -> bytes:
         """What follows the boot stream."""
@@ -106,14 +105,3 @@ class Host:
 
     def _garbled(self, byte: int, why: str) -> Fault:
         return Fault(f"garbled frame: byte {self._heard:,} from the chip is {byte:#04x}, {why}")
-
-
-def decode_line(pins: Iterable[PinChange], node: int, baud: int = DEFAULT_BAUD) -> list[int]:
-    """The words that a node sent in a finished run, from the log of its pins. Raises Fault if garbled."""
-    receiver, host = Receiver(1e9 / baud), Host(greeted=True)
-    for change in pins:
-        if (change.node, change.pin) == (node, TRANSMIT_PIN):
-            receiver.follow(change.ns, change.level == 1)
-    for _, byte in receiver.take(float("inf")):
-        host.hear(byte)
-    return host.output

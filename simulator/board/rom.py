@@ -73,20 +73,19 @@ def reset_address(chip: Chip, node: int) -> int:
     return NO_PORTS ^ reduce(or_, (PORTS[port] ^ NO_PORTS for port in chip.neighbours(node)), 0)
 
 
-def idle_rom(chip: Chip, node: int) -> list[int]:
-    """Every address acts as WARM."""
-    return [encode([Opcode.JUMP], reset_address(chip, node))] * RAM_WORDS
-
-
 def boot_rom(chip: Chip, node: int) -> list[int]:
     receive = word_lines(_RECEIVE.format(wake=PORTS[chip.wake_port(node) or ""]))
     lines = [*receive, *["."] * (NEXT_FRAME - ROM_BIT - len(receive)), *word_lines(_FRAME)]
-    words = assemble("\n".join([f"node {node}", *lines]), chip).nodes[node].ram
-    rom = idle_rom(chip, node)
-    for address, (line, word) in enumerate(zip(lines, words, strict=True)):
-        if address != WARM - ROM_BIT:
-            rom[address] = word | ROM_BIT if not is_data(line) and decode(word)[-1].takes_address else word
-    return rom
+    rom = [
+        word | ROM_BIT if not is_data(line) and decode(word)[-1].takes_address else word
+        for line, word in zip(lines, assemble_lines(lines), strict=True)
+    ]
+    rom[WARM - ROM_BIT] = encode([Opcode.JUMP], reset_address(chip, node))
+    return rom + [0] * (RAM_WORDS - len(rom))
+
+
+def assemble_lines(lines: list[str]) -> tuple[int, ...]:
+    return tuple(assemble("\n".join(["node 0", *lines])).nodes[0].ram)
 
 
 def word_lines(code: str) -> list[str]:

@@ -19,7 +19,7 @@ from simulator.board.stream import boot_stream, with_relays
 from simulator.board.uart import FRAME_BITS
 from simulator.engine.readout import next_clock
 from simulator.engine.scheduler import advance
-from simulator.engine.state import NEVER, TICKS_PER_NS, UNPROGRAMMED, Ledger, Machine, ticks
+from simulator.engine.state import NEVER, TICKS_PER_NS, UNPROGRAMMED, Array, Ledger, Machine, Status, ticks
 from simulator.errors import Fault
 from simulator.image import Image
 from simulator.isa import MASK, PORTS
@@ -54,8 +54,8 @@ def simulate_board(
     refuse_other_streams(image)
     if any(change.node == serial for change in pins):
         raise Fault(f"the pins of node {serial} cannot be driven, since they are {chip.name}'s serial line")
-    host = _SimulatedHost(image, boot_stream(image) if stream is None else stream, words, baud, drive)
-    host.keeps_rom = serial in (rom or {})
+    stream = boot_stream(image) if stream is None else stream
+    host = _SimulatedHost(image, stream, words, baud, drive, keeps_rom=serial in (rom or {}))
     roms = {serial: boot_rom(chip, serial), **(rom or {})}
     try:
         result, fault = simulate(_at_reset(image), pins=pins, rom=roms, drive=host, **options), None
@@ -64,6 +64,8 @@ def simulate_board(
     result = _without_relays(result, image)
     if fault := host.fault or fault:
         raise RunFault(fault, result)
+    if host.is_cut_short():
+        raise RunFault("the serial line: the chip has stopped before its greeting, or within a word", result)
     return result
 
 
@@ -71,14 +73,20 @@ class _SimulatedHost:
     """A `Drive`: it runs one stretch, and then does what `chlorc load` would."""
 
     def __init__(
-        self, image: Image, stream: bytes, words: Sequence[int], baud: int, drive: Drive | None
+        self,
+        image: Image,
+        stream: bytes,
+        words: Sequence[int],
+        baud: int,
+        drive: Drive | None,
+        keeps_rom: bool,
     ) -> None:
+        """`keeps_rom` says that the serial node has the user's dump, which its code may call."""
         self.fault: str | None = None
-        self.keeps_rom = False  # the serial node has the user's dump, which its code may call
         self._image, self._names = image, sorted(with_relays(image).nodes)
         self._stream, self._starts = stream, rehearse(stream, image)
         self._words, self._given = words, 0
-        self._baud, self._drive = baud, drive
+        self._baud, self._drive, self._keeps_rom = baud, drive, keeps_rom
         self._host = Host(greeted=not is_compiled(image))
         self._line: Line | None = None
         self._due: deque[tuple[int, int]] = deque()  # when each node is past booting, in order
@@ -127,12 +135,18 @@ class _SimulatedHost:
         try:
             for clock, byte in line.listen():
                 self._hear(line, int(clock), byte)
-            if next_clock(line.machine) == NEVER and (self._host.in_frame or not self._host.greeted):
-                raise Fault(f"the chip has stopped {'within a frame' if self._host.greeted else 'unheard'}")
+                if self._host.ended and not is_compiled(self._image):  # it may well run off its end now
+                    return min(end, int(clock))
         except Fault as fault:
-            self.fault = f"the serial line, by {horizon / TICKS_PER_NS:,.0f} ns: {fault}"
-            return min(end, horizon)
+            if line.machine.cores["status"].max() <= Status.ASLEEP:  # or else that core's fault is the cause
+                self.fault = f"the serial line, by {horizon / TICKS_PER_NS:,.0f} ns: {fault}"
+                return min(end, horizon)
         return end
+
+    def is_cut_short(self) -> bool:
+        """Whether the chip has stopped where `chlorc load` would give up on it."""
+        stopped = self._line is not None and next_clock(self._line.machine) == NEVER
+        return stopped and (self._host.in_word or not self._host.greeted)
 
     def _guard(self, machine: Machine, name: int) -> None:
         """From now on the core runs its own code, which must leave unused nodes and the boot ROM alone."""
@@ -141,7 +155,7 @@ class _SimulatedHost:
             if (other := chip.neighbour(name, port)) is not None and other not in self._image.nodes:
                 core["neighbours"][side] = UNPROGRAMMED
         if name == chip.serial:
-            core["has_rom"] = self.keeps_rom
+            core["has_rom"] = self._keeps_rom
 
     def _hear(self, line: Line, clock: int, byte: int) -> None:
         host, machine = self._host, line.machine
@@ -164,7 +178,7 @@ def _at_reset(image: Image) -> Image:
     return replace(reset, nodes=nodes, source=image.source | relays)
 
 
-def _zero_clocks(machine: Machine, now: int, writes: Any) -> None:
+def _zero_clocks(machine: Machine, now: int, writes: Array) -> None:
     """Makes `now` time 0. The writes that have changed pins so far are logged as made then."""
     cores, turns = machine.cores, machine.turns
     cores["clock"] = cores["slept"] = np.maximum(cores["clock"] - now, 0)

@@ -17,6 +17,7 @@ from dataclasses import replace
 from heapq import heappop, heappush
 
 from simulator.board.protocol import boot_bytes
+from simulator.board.rehearsal import rehearse
 from simulator.board.rom import NEXT_FRAME, reset_address
 from simulator.errors import Fault
 from simulator.image import Image, Node
@@ -31,7 +32,7 @@ Tree = dict[int, list[tuple[int, int]]]  # by node, parents first: each child wi
 
 
 def boot_stream(image: Image) -> bytes:
-    """The chip must have a serial node. Raises Fault if the image cannot be loaded through it."""
+    """The stream, checked. The chip must have a serial node. Raises Fault if the image cannot be loaded."""
     serial = image.chip.serial
     assert serial is not None
     tree, nodes = _grow_tree(image, serial), with_relays(image).nodes
@@ -43,7 +44,9 @@ def boot_stream(image: Image) -> bytes:
         if len(body) > MASK:
             raise Fault(f"the image needs a boot frame of {len(body):,} words, but the limit is {MASK:,}")
         words += [NEXT_FRAME, address, len(body), *body]
-    return boot_bytes([*words, entry, 0, 0])
+    stream = boot_bytes([*words, entry, 0, 0])
+    rehearse(stream, image)
+    return stream
 
 
 def with_relays(image: Image) -> Image:
