@@ -83,7 +83,8 @@ def simulate_with(
             advance(machine, ledger, horizon, reach)
             return NEVER
 
-        return simulate(
+        listener = Listener(image, baud, with_progress) if baud else None
+        result = simulate(
             image,
             words,
             pins=pins,
@@ -91,8 +92,11 @@ def simulate_with(
             rom=rom,
             max_steps=options.max_steps,
             profile=options.profile or profile,
-            drive=Listener(image, baud, with_progress) if baud else with_progress,
+            drive=listener or with_progress,
         )
+        if listener and listener.fault:
+            raise RunFault(listener.fault, result)
+        return result
 
     with Progress() as progress:
         if not watched:

@@ -15,6 +15,7 @@ class Listener:
     """A `Drive` around another. The words that it hears are the output, and the frame `exit` ends the run."""
 
     def __init__(self, image: Image, baud: int, drive: Drive) -> None:
+        self.fault: str | None = None  # why it ended the run, if the line was garbled
         self._index, self._drive = sorted(image.nodes).index(SERIAL_NODE), drive
         self._receiver, self._host = Receiver(1e9 * TICKS_PER_NS / baud), Host(greeted=True)
 
@@ -33,5 +34,6 @@ class Listener:
                     at, host["written"] = host["written"], host["written"] + 1
                     machine.output[at], machine.output_clocks[at] = self._host.output.pop() & MASK, int(time)
         except Fault as fault:
-            raise Fault(f"node {SERIAL_NODE}'s serial line: {fault}; --baud 0 leaves it unread") from None
+            self.fault = f"node {SERIAL_NODE}'s serial line: {fault}; --baud 0 leaves it unread"
+            return min(end, horizon)
         return end

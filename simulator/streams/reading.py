@@ -16,6 +16,7 @@ BY_SUFFIX = {".csv": "csv", ".tsv": "csv", ".hex": "hex"}
 PLAIN = Format()
 _COMMENT = re.compile(rf"(?<![^\s,]){COMMENT}.*")
 _LINE_END = re.compile(r"\r(?:\r?\n)?")  # Python's `csv` on Windows may double the CR
+_SPACED_INTEGERS = re.compile(r"[-+0-9 \n]*")
 _TOKEN = re.compile(r"[^\s,]+")
 
 
@@ -36,7 +37,8 @@ def parse_stream(data: bytes, format: Format = PLAIN, place: str = "input") -> l
     text = _LINE_END.sub("\n", decode(data)).replace("\ufeff", " ")
     if "\0" in text:
         raise Fault(f"{place}: is not UTF-8 text; save it as that, or give --input-format for raw bytes")
-    if layout == "csv":
+    only_named_csv = not format.layout and not format.columns
+    if layout == "csv" and not (only_named_csv and _SPACED_INTEGERS.fullmatch(text)):
         return read_table(text, word_type(format.type), format.columns, place)
     return _read_text(text, word_type(format.type), layout == "hex", place)
 

@@ -69,6 +69,14 @@ def test_a_line_in_an_included_file_behind_a_serial_line(chlorsim):
         assert "T=8" in err
 
 
+def test_a_garbled_line_keeps_the_words_before_it(chlorsim):
+    files = {"a.ga": "node 708\ninclude send.ga\n: main 9 send 77 byte warm", "send.ga": SEND}
+    status, out, err = chlorsim("a.ga", files=files)
+    assert (status, out) == (1, "9\n")
+    assert "byte 5 from the chip is 0x4d" in err
+    assert chlorsim("a.ga", "--baud", "0") == (0, "", "")
+
+
 def test_the_rom_has_only_warm(chlorsim):
     err = chlorsim("a.ga", files={"a.ga": "node 5 : main 3 4 *.17"})[2]
     assert "reads ROM address 0x0b0; give this node's ROM with --rom FILE" in err

@@ -33,6 +33,7 @@ def read(name, text, **format):
         ("in", b"\x01\xff", {"layout": "s16le"}, [-255]),
         ("in", b"\x00\x03\xff\xff", {"layout": "s32be"}, [-1]),
         ("in.csv", "1,2,3\n4,5", {}, [1, 2, 3, 4, 5]),
+        ("in.csv", "1 2\n3", {}, [1, 2, 3]),
         ("in.csv", "sample\n1\n2\n\n", {}, [1, 2]),
         ("in.csv", '\ufeff"x 1", y,,\r\r\n1, "2",,\r\r\n,,,\r\r\n3,4,,', {}, [1, 2, 3, 4]),
         ("in.csv", "sep=;\na;b\n0,5;-1\n", FIX4, [8192, -16384]),
