@@ -6,7 +6,8 @@ from chlorophyll.mapping.choose import map_program
 from chlorophyll.opt.forms import to_words
 from chlorophyll.report.image import to_image
 from chlorophyll.tune.schedule import MapperSettings, Schedule
-from chlorophyll.verify import label, validate
+from chlorophyll.verify import label
+from chlorophyll.verify.proofs import prove
 from simulator.chip import load_chip
 from simulator.run import simulate
 from simulator.tile.commands import COMMAND_PORT, Action, Command, Loop
@@ -55,7 +56,7 @@ def built(written, chip=MX, settings=QUICK, goal="time", polish=None):
     """The mapping and its image, which must be proved."""
     mapping = map_program([label(to_words(written, Schedule(goal)))], chip, goal, polish, settings)
     image = to_image(mapping, chip)
-    assert not validate(written, mapping, image).doubts
+    assert not [claim for claim in prove(mapping, image) if claim.doubt]
     return mapping, image
 
 
