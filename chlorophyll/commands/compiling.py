@@ -22,6 +22,13 @@ if TYPE_CHECKING:
     from chlorophyll.verify.passes import PassCheck
     from simulator.chip import Chip
 
+# Written out, so that `--help` need not import the passes. A test holds it to their list.
+STAGES = (
+    *("front", "matrix", "promote", "inline", "count", "tabulate", "tile", "banks", "unroll", "rings"),
+    *("specialise", "narrow", "split", "faults", "resets", "fuse", "reuse", "induction", "replicate"),
+    *("reassociate", "lower", "words", "lines", "cores"),
+)
+
 
 def add_compile_options(parser: argparse.ArgumentParser) -> None:
     """The command adds `--input` and the options that say how it is written."""
@@ -34,25 +41,7 @@ def add_compile_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("looking into the compiler").add_argument
     add("--explain", action="store_true", help="say which loop nests go to the matrix tile, and why")
     add("--verify-passes", action="store_true", help="name the first pass that changes the output on --input")
-    add(
-        "--dump",
-        metavar="STAGE",
-        type=_stage,
-        help="print the IR after a stage, such as front, words or cores",
-    )
-
-
-def stages() -> tuple[str, ...]:
-    from chlorophyll.opt.forms import TO_WORDS
-
-    return ("front", "matrix", *(step.name for step in TO_WORDS), "cores")
-
-
-def _stage(name: str) -> str:
-    """In place of `choices`, which would make `--help` import the passes."""
-    if name not in stages():
-        raise argparse.ArgumentTypeError(f"choose from {', '.join(stages())}")
-    return name
+    add("--dump", metavar="STAGE", choices=STAGES, help=f"print the IR after one of: {', '.join(STAGES)}")
 
 
 def source_of(options: argparse.Namespace) -> Source:

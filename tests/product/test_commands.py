@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from chlorophyll.cli import main
-from chlorophyll.commands.compiling import stages
+from chlorophyll.commands.compiling import STAGES
+from chlorophyll.opt.forms import TO_WORDS
 
 PROGRAMS = Path(__file__).parents[2] / "programs"
 DOUBLE = "#ifndef K\n#define K 2\n#endif\nvoid main() { while (1) out(in() * K); }  // <script>\n"
@@ -70,10 +71,14 @@ def test_eval_prints_what_came_before_a_run_time_error(app, capsys):
     assert printed.out == "-6\n" and printed.err.startswith("app.cl:2:")
 
 
-@pytest.mark.parametrize("stage", [stage for stage in stages() if stage != "matrix"])
+@pytest.mark.parametrize("stage", [stage for stage in STAGES if stage != "matrix"])
 def test_dump(app, stage, capsys):
     assert main(["app.cl", "-O0", "--dump", stage]) == 0
     assert ("recv" if stage == "cores" else "= in") in capsys.readouterr().out
+
+
+def test_every_pass_can_be_dumped():
+    assert STAGES[2:-1] == tuple(step.name for step in TO_WORDS)
 
 
 def test_same_bytes_whatever_the_hash_seed_and_cache(tmp_path):
