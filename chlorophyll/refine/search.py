@@ -66,7 +66,7 @@ def refine(
             polisher.seen.clear()
             map_streamed(mapping.program, chip, goal, polisher)
             polisher.search_longer(workers, report, work)
-            with suppress(CompileError):
+            with suppress(CompileError):  # shorter code may have less that repeats, and so not fit
                 judge.offer(map_streamed(mapping.program, chip, goal, polisher))
     return judge.mapping
 
@@ -77,9 +77,11 @@ def _keeping_finds(optimizer: Optimizer, path: Path | None) -> Iterator[None]:
     try:
         yield
     except BaseException:
-        for question, rewrites in (optimizer.unfinished | optimizer.answers).items() if path else ():
-            if path and rewrites and question.work != QUICK:
-                RulesFile(path, F18A).add(Generaliser(F18A).for_search(question.fragment, rewrites))
+        if path:
+            file, generaliser = RulesFile(path, F18A), Generaliser(F18A)
+            for question, rewrites in (optimizer.unfinished | optimizer.answers).items():
+                if rewrites and question.work != QUICK:
+                    file.add(generaliser.for_search(question.fragment, rewrites))
         raise
 
 
