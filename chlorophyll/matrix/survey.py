@@ -1,0 +1,96 @@
+"""Where each op of a program lies, and where each value comes from and goes."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterator
+from typing import NamedTuple
+
+from chlorophyll.ir import Array, Block, Kind, Op, Operand, Program, Test, Value
+from chlorophyll.ir.meaning import PURE
+from chlorophyll.opt.intervals import EXACT
+from chlorophyll.opt.ranges import analyse
+from chlorophyll.opt.rewriter import exits_of
+
+ACCESSES = (Kind.LOAD, Kind.STORE, Kind.RESET)
+
+
+class Frame(NamedTuple):
+    """One block around an op."""
+
+    op: Op
+    arm: int
+
+    @property
+    def test(self) -> Test:
+        """That an IF's argument passes on the way to this arm."""
+        return self.op.test.opposite if self.arm else self.op.test
+
+
+class Survey:
+    """The program has no functions."""
+
+    def __init__(self, program: Program) -> None:
+        self.ranges = analyse(program)
+        self.ops: list[Op] = []  # each before the ops inside it
+        self.position: dict[Op, int] = {}
+        self.end: dict[Op, int] = {}  # the position after all that is inside
+        self.path: dict[Op, tuple[Frame, ...]] = {}
+        self.source: dict[Operand, Op] = {}  # of results and of parameters
+        self.readers: defaultdict[Operand, list[Op | Value]] = defaultdict(list)  # or what it is passed to
+        self.accesses: defaultdict[Array, list[Op]] = defaultdict(list)
+        self._block(program.main, ())
+
+    def _block(self, block: Block, path: tuple[Frame, ...]) -> None:
+        for op in block.ops:
+            self.position[op], self.path[op] = len(self.ops), path
+            self.ops.append(op)
+            self.source.update(dict.fromkeys(op.results, op))
+            if op.array and op.kind in ACCESSES:
+                self.accesses[op.array].append(op)
+            own = 0 if op.kind is Kind.LOOP else 1 if op.blocks or op.kind is Kind.EXIT else len(op.args)
+            for x in dict.fromkeys(op.args[:own]):
+                self.readers[x].append(op)
+            for x, target in _passed(op):
+                self.readers[x].append(target)
+            for arm, inner in enumerate(op.blocks):
+                self.source.update(dict.fromkeys(inner.params, op))
+                self._block(inner, (*path, Frame(op, arm)))
+            self.end[op] = len(self.ops)
+
+    def inside(self, op: Op) -> list[Op]:
+        """The op, and all that it holds."""
+        return self.ops[self.position[op] : self.end[op]]
+
+    def is_written(self, array: Array) -> bool:
+        return any(op.kind is Kind.STORE for op in self.accesses.get(array, ()))
+
+    def wraps(self, op: Op) -> bool:
+        """Whether an arithmetic op's exact result may lie outside its type."""
+        args = [self.ranges.at(op, x) for x in op.args]
+        exact = self.ranges[op.results[0]] if op.kind is Kind.BOUND else EXACT[op.kind](*args)
+        return not exact.fits(op.results[0].type)
+
+    def is_needed(self, value: Value, gone: Container[Op | Value], wanted: Container[Value]) -> bool:
+        """Whether the value still reaches an effect, a decision or a wanted value once others are gone."""
+        seen, waiting = {value}, [value]
+        while waiting:
+            if (x := waiting.pop()) in wanted:
+                return True
+            for reader in self.readers[x]:
+                if reader in gone:
+                    continue
+                if isinstance(reader, Op) and not (reader.results and reader.kind in (*PURE, Kind.LOAD)):
+                    return True
+                following = reader.results if isinstance(reader, Op) else (reader,)
+                waiting += [it for it in following if it not in seen and it not in gone]
+                seen.update(following)
+        return False
+
+
+def _passed(op: Op) -> Iterator[tuple[Operand, Value]]:
+    """What a control op passes to each of its parameters and results."""
+    for block in op.blocks:
+        if op.kind is not Kind.IF:
+            yield from zip(op.args[op.kind is Kind.REPEAT :], block.params, strict=True)
+            yield from zip(block.yields, block.params, strict=True)
+        for way in [it.args[1:] for it in exits_of(block)] if op.kind is Kind.LOOP else [block.yields]:
+            yield from zip(way, op.results, strict=True)
