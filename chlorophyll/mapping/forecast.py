@@ -111,11 +111,15 @@ def _play(script: Script, sheet: Sheet) -> float:
         loop = script.loops[number]
         for i in range(used):
             sheet.cores[sheet.used[i]].clock = sheet.cores[sheet.used[i]].before = 0.0
-        for run in range(loop.runs):
-            if run == 1:
+        first, last = sheet.first_event[loop.first], sheet.first_event[loop.last]
+        warming = int(loop.runs > 1 and not loop.carries_many)
+        if loop.carries_many:
+            _start_in_time(script, sheet, first, last)
+        for run in range(loop.runs - loop.carries_many):
+            if run == warming:
                 for i in range(used):
                     sheet.cores[sheet.used[i]].before = sheet.cores[sheet.used[i]].clock
-            _play_events(script, sheet, sheet.first_event[loop.first], sheet.first_event[loop.last])
+            _play_events(script, sheet, first, last)
         longest = 0.0
         for i in range(used):
             longest = max(longest, sheet.cores[sheet.used[i]].clock - sheet.cores[sheet.used[i]].before)
@@ -124,14 +128,46 @@ def _play(script: Script, sheet: Sheet) -> float:
 
 
 @inline
+def _start_in_time(script: Script, sheet: Sheet, first: int, last: int) -> None:
+    """Plays a turn backwards, which sets each core's clock to the latest time at which it may start.
+
+    Carried values are there from the start. Cores that they feed would otherwise race through the first
+    turn, and their wait for the rest of a long pipeline would be taken for its period.
+    """
+    for index in range(last - 1, first - 1, -1):
+        event = sheet.events[index]
+        if event.a < 0:
+            _pass_loop(script, sheet, ~event.a, -1)
+            continue
+        a = sheet.cores[event.a]
+        if event.b == NONE:
+            a.clock -= event.ns
+        elif event.waits:
+            b = sheet.cores[event.b]
+            a.clock = min(a.clock, b.clock) - event.ns
+            b.clock = a.clock - event.b_ns
+        else:
+            b = sheet.cores[event.b]
+            a.clock = min(a.clock, b.clock - event.b_ns)
+            b.clock -= event.ns
+        a.clock -= event.a_ns
+
+
+@inline
+def _pass_loop(script: Script, sheet: Sheet, number: int, direction: int) -> None:
+    """All turns but the first, which is played."""
+    loop = script.loops[number]
+    for i in range(sheet.totals[0].used):
+        if sheet.cores[sheet.used[i]].under & loop.mask:
+            sheet.cores[sheet.used[i]].clock += direction * sheet.periods[number] * (loop.turns - 1)
+
+
+@inline
 def _play_events(script: Script, sheet: Sheet, first: int, last: int) -> None:
     for index in range(first, last):
         event = sheet.events[index]
         if event.a < 0:
-            loop = script.loops[~event.a]
-            for i in range(sheet.totals[0].used):
-                if sheet.cores[sheet.used[i]].under & loop.mask:
-                    sheet.cores[sheet.used[i]].clock += sheet.periods[~event.a] * (loop.turns - 1)
+            _pass_loop(script, sheet, ~event.a, 1)
             continue
         a = sheet.cores[event.a]
         a.clock += event.a_ns

@@ -131,15 +131,19 @@ def _anneal(
     for net, pieces in enumerate(weights):
         for piece in pieces:
             nets_of[piece].append(net)
-    # Up one column and down the next, so that a line of parts starts out as it should end.
-    columns, rows = np.divmod(np.arange(count, dtype=np.int64), chip.rows)
-    cells = np.where(columns % 2, chip.rows - 1 - rows, rows) * chip.columns + columns
+    cells = winding(count, chip)  # so that a line of parts starts out as it should end
     values = np.array(list(weights.values()), np.float64)
     pins = padded([list(pieces) for pieces in weights])
     pins_per_move = sum(len(pieces) ** 2 for pieces in weights) / count
     moves = int(min(MOVES_PER_PIECE * count, PINS_VISITED * max(1, count / 100) / (pins_per_move + 8)))
     cost = anneal(cells, chip.columns, penalty, crowding, pins, values, padded(nets_of), moves, warmth, seed)
     return cost, [int(cell) for cell in cells]
+
+
+def winding(count: int, chip: Chip) -> np.ndarray:
+    """Indices of `chip.nodes`, up one column and down the next."""
+    columns, rows = np.divmod(np.arange(count, dtype=np.int64), chip.rows)
+    return np.where(columns % 2, chip.rows - 1 - rows, rows) * chip.columns + columns
 
 
 def padded(rows: list[list[int]]) -> np.ndarray:

@@ -35,8 +35,16 @@ STEP = np.dtype(
 )
 UNIT = np.dtype([("words", np.float64), ("under", np.int64), ("within", np.int64)])
 LOOP = np.dtype(
-    [("first", np.int64), ("last", np.int64), ("mask", np.int64), ("turns", np.float64), ("runs", np.int64)]
+    [
+        ("first", np.int64),
+        ("last", np.int64),
+        ("mask", np.int64),
+        ("turns", np.float64),
+        ("runs", np.int64),
+        ("carries_many", np.int64),
+    ]
 )
+MANY_CARRIED = 14  # values, as in a delay line
 MASK_BITS = 63  # further controls share the last bit
 
 
@@ -51,7 +59,7 @@ class Script(NamedTuple):
 def write_script(graph: Graph) -> Script:
     writer = _Writer(graph)
     writer.region(graph.root, 1.0)
-    writer.loops.append((0, len(writer.steps), 0, 1.0, 1))
+    writer.loops.append((0, len(writer.steps), 0, 1.0, 1, False))
     words = np.zeros(MASK_BITS)
     for control in graph.controls:
         words[writer.bits[control].bit_length() - 1] = control.words
@@ -66,7 +74,7 @@ class _Writer:
         self.numbers = {value: number for number, value in enumerate(graph.nets)}
         self.bits = {control: 1 << min(i, MASK_BITS - 1) for i, control in enumerate(graph.controls)}
         self.steps: list[list[float]] = []
-        self.loops: list[tuple[int, int, int, float, int]] = []
+        self.loops: list[tuple[int, int, int, float, int, bool]] = []
 
     def mask(self, scope: Iterable[Region | Control]) -> int:
         return sum({self.bits[node] for node in scope if isinstance(node, Control)})
@@ -133,7 +141,8 @@ class _Writer:
             self.region(arm, chance * min(arm.frequency / control.region.frequency, 1))
         if control.op.kind in (Kind.LOOP, Kind.REPEAT):
             runs = 3 if inner == len(self.loops) else 2
-            self.loops.append((first, len(self.steps), self.bits[control], costs.turns(control.op), runs))
+            turns, many = costs.turns(control.op), len(control.params) >= MANY_CARRIED
+            self.loops.append((first, len(self.steps), self.bits[control], turns, runs, many))
             self.steps.append([CLOSE, 0, len(self.loops) - 1, 0, 0, 0, chance, 0])
 
 

@@ -4,6 +4,7 @@ Each form of the program is partitioned and placed roughly. From then on the lay
 gets the next round of work, until the one with the best hope fits.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ from chlorophyll.mapping.choose import may_spread
 from chlorophyll.mapping.funnels import crowded_streams
 from chlorophyll.mapping.graph import Graph, Unit
 from chlorophyll.mapping.layout import Budget, Layout
+from chlorophyll.mapping.line import lines
 from chlorophyll.mapping.partition import Partition, forecast_of, partitions
 from chlorophyll.mapping.place import pieces_needed, place
 from chlorophyll.mapping.result import DoesNotFit, Mapping
@@ -31,6 +33,7 @@ SHARE_OF_WORDS = 0.5  # that the parts may take; routing needs the rest
 # Nominal, for each node of the chip. Then only the smallest forms of the program go on, for half as long.
 SECONDS = 12 / 144
 RIVAL_MARGIN = 0.3  # of cost: a layout this near the best is annealed beside it
+LINE_MARGIN = 0.5  # of cost: annealing gains less on a line, so it must start this far ahead
 SMALL_ARRAY = 44
 MOST_LITERALS = 42  # that one core can send
 
@@ -114,16 +117,22 @@ class _Search:
             return False
         return True
 
-    def layouts(self, graph: Graph, style: Style) -> Iterator[Layout]:
+    def layouts(self, graph: Graph, style: Style) -> list[Layout]:
         chip = self.chip
         script, promising = _partitioned(graph, chip, style)
+        found = []
         for partition in promising:
             prices = _prices(graph, partition, style)
             try:
                 placement = place(graph, partition, chip, prices.heat, style.space, style.seed)
-                yield Layout(graph, script, placement, chip, style, prices)
+                found.append(Layout(graph, script, placement, chip, style, prices))
             except DoesNotFit as failure:
                 self.failure = failure
+        to_beat = min((it.arrangement.cost for it in found), default=math.inf) - LINE_MARGIN
+        for placement in lines(graph, chip, style.capacity) if promising and style.timed else ():
+            line = Layout(graph, script, placement, chip, style, _prices(graph, promising[0], style))
+            found += [line] * (line.arrangement.cost < to_beat)
+        return found
 
 
 def _graphs(program: Program, chip: Chip, style: Style, is_smallest: bool) -> Iterator[Graph]:

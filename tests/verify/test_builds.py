@@ -96,8 +96,8 @@ def test_a_refutation_stops_the_build(command, tmp_path, monkeypatch):
 
 
 def test_an_image_in_doubt_gives_way_to_one_that_is_proved(monkeypatch):
-    def damaged_if_polished(forms, chip, goal, polish):
-        mapping = real(forms, chip, goal, polish)
+    def damaged_if_polished(forms, chip, goal, polish, settings):
+        mapping = real(forms, chip, goal, polish, settings)
         [(node, core)] = mapping.cores.items()
         ram = tuple(word ^ 1 if polish and word == 4321 else word for word in core.code.ram)
         return replace(mapping, cores={node: replace(core, code=replace(core.code, ram=ram))})
