@@ -45,6 +45,7 @@ def _free_operands(op: Op) -> list[Operand]:
 class _GraphBuilder:
     def __init__(self, gated: Gated, grain: Grain) -> None:
         self.gated, self.grain = gated, grain
+        self.uses_tile = any(op.uses_tile for op in gated.body.walk())
         self.tasks: list[Task] = []
         self.nets: dict[Value, Net] = {}
         self.controls: list[Control] = []
@@ -151,6 +152,8 @@ class _GraphBuilder:
             # The input core has no room to keep words, and nor should any wait for a whole loop or IF.
             early = task.scope != net.region.scope and not self.is_join(task, net)
             early = early or (net.source.op.kind is Kind.IN and not net.uses)
+            # But cores that relayed a mark at once could not send a tile its commands ahead of the input.
+            early = early and not (self.uses_tile and net.source.op in self.gated.marks)
             net.uses.append((task, net.position + 1 if early else len(net.region.items)))
 
     def is_join(self, task: Task, net: Net) -> bool:
