@@ -153,7 +153,7 @@ def main() -> None:
     add("programs", metavar="PROGRAM.cl", type=Path, nargs="+")
     add_database_option(parser)
     add("--seeds", metavar="0,1,2", type=lambda text: list(map(int, text.split(","))), default=range(5))
-    add("--points", type=int, default=80, help="in a pool")
+    add("--points", type=int, default=60, help="in a pool")
     add("--trials", type=int, default=40, help="for `gains`")
     add("--chip", default="ga144", help="for `gains`")
     add("--show", action="store_true", help="the schedules that `gains` finds")

@@ -24,6 +24,7 @@ from tools.tuning.pools import add_database_option, kendall_tau, make_pool, regr
 TREES, FOLDS = 150, 7
 PARAMETERS = {"learning_rate": 0.05, "num_leaves": 8, "min_data_in_leaf": 15, "feature_fraction": 0.5}
 REPEATABLE = {"deterministic": True, "force_row_wise": True, "num_threads": 1, "seed": 0, "verbose": -1}
+PARAMETERS |= {"feature_pre_filter": False}  # or LightGBM fails on a small table
 LARGEST_PULL = 0.3  # of one point's error, so that a freak cannot bend the trees
 
 

@@ -122,7 +122,7 @@ class _Parser:
             wanted = "a statement"
         else:
             wanted = next((words for kind, words in EXPECTED.items() if kind in allowed), "something else")
-        if ";" in allowed and (opened := self._open_bracket()):
+        if "+" in allowed and (opened := self._open_bracket()):
             wanted = opened
         if wanted == "`;`":
             raise CompileError("expected `;`", self.lexer.end)

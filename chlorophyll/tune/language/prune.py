@@ -31,7 +31,8 @@ def prune(tree: syntax.File, facts: Names, idle: Collection[str]) -> tuple[synta
     the chip drop it.
     """
     pruner = _Pruner(facts, idle)
-    shared = {name for it in tree.sequences for name in _names_in(it) if name not in it.parameters}
+    own = [it for it in tree.sequences if it.span.file == tree.span.file]  # only these use its variables
+    shared = {name for it in own for name in _names_in(it) if name not in it.parameters}
     sequences = tuple(replace(it, body=pruner.block(it.body, _Later(set(), set()))) for it in tree.sequences)
     body = pruner.block(tree.body, _Later(shared, set()))
     notes = sorted(pruner.notes, key=lambda note: (note.span.line, note.span.column))

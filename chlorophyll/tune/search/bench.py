@@ -7,6 +7,7 @@ nothing but the task and the recipe, so it can be done in any process and rememb
 
 import math
 import pickle
+import threading
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Literal
@@ -31,6 +32,7 @@ from simulator.run import simulate
 
 KEPT_FORMS = 1500  # a bench starts afresh when its passes have made so many; this bounds its memory
 WRONG_OUTPUT = "its output differs from the interpreter's, which is a fault of the compiler"
+_ONE_AT_A_TIME = threading.Lock()  # a Dask worker may have several threads, and Z3 cannot be shared
 
 Work = Literal["sketch", "trial", "build"]
 
@@ -77,7 +79,7 @@ class Outcome:
 
 def perform(packed_task: bytes, work: Work, recipe: Recipe) -> Sketch | Outcome:
     """The task comes pickled, so that a worker can tell that it has seen it before."""
-    with deep_stack():
+    with _ONE_AT_A_TIME, deep_stack():
         bench = _bench(packed_task)
         if work == "sketch":
             return bench.sketch(recipe)

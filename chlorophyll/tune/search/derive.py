@@ -31,7 +31,7 @@ def derive(program: Program, chip: Chip) -> str:
     lines += [_offload(it, chip) for it in hot if "offload" in it.steps and not _is_within(it, loops)]
     for loop in reversed([it for it in loops.values() if it in hot]):  # an outer step may rename inner loops
         reorders = [text for call, text in _reorders(loop) if _is_legal(program, chip, contexts, call)]
-        lines.append(_optional([*_copies(loop), *_banked(loop, arrays), *reorders]))
+        lines.append(_optional([*_copies(loop, loops), *_banked(loop, arrays), *reorders]))
     used = sorted((it for it in arrays.values() if it.share >= HOT_ARRAY), key=lambda it: -it.share)
     walked = {name for loop in hot for name, _ in loop.walks}
     lines += [_optional(list(_layouts(array, array.name in walked))) for array in used[:MOST_ARRAYS]]
@@ -78,13 +78,24 @@ def _factors(loop: LoopFacts) -> list[int]:
     return [n for n in fitting if not (loop.turns or 0) % n] or fitting
 
 
-def _copies(loop: LoopFacts) -> Iterator[str]:
+def _copies(loop: LoopFacts, loops: dict[str, LoopFacts]) -> Iterator[str]:
     name, factors = spell(loop.name), _factors(loop)
-    whole = ["full"] if loop.turns and loop.turns * loop.ops <= MOST_OPS else []
+    whole = ["full"] * _may_unroll(loop)
     yield f"unroll({name}, {_one_of([1, *(n for n in factors if n != loop.turns), *whole])});"
     if factors:
         styles = "{copies, pipeline}" if "split" in loop.steps else "copies"
         yield f"spread({name}, {_one_of(factors)}, {styles});"
+    inner = [it for it in map(loops.__getitem__, loop.children) if _may_unroll(it) and not it.children]
+    if inner and (
+        few := [n for n in factors if n * sum(it.ops * (it.turns or 0) for it in inner) <= MOST_OPS]
+    ):
+        yield " ".join(
+            [*(f"unroll({spell(it.name)});" for it in inner), f"spread({name}, {_one_of(few[:3])});"]
+        )
+
+
+def _may_unroll(loop: LoopFacts) -> bool:
+    return loop.turns is not None and loop.turns * loop.ops <= MOST_OPS
 
 
 def _banked(loop: LoopFacts, arrays: dict[str, ArrayFacts]) -> Iterator[str]:
