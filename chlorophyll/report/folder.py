@@ -64,6 +64,8 @@ def open_build(folder: Path) -> tuple[Image, Data]:
 
 
 def save_run(folder: Path, build: Data, run: Data) -> None:
+    if _saved_data(folder) != build:
+        raise CompileError(f"the build in {folder} changed during the run", hint="add the run again")
     _replace(folder, {PAGE_FILE: to_page(build, run).encode()})
 
 

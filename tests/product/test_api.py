@@ -108,6 +108,16 @@ def test_a_wrong_option_is_refused(options):
         triple().program.compile(**options)
 
 
+def test_a_schedule_is_applied(tmp_path):
+    text = "void main() { while (1) { int x = in();\n either { out(x + x); }\n or { out(x << 1); } } }"
+    for choice in 1, 2:
+        (tmp_path / "app.tune").write_text(f"choose(main.either1, {choice});")
+        build = chlorophyll.compile_text(text, effort=0, schedule=tmp_path / "app.tune")
+        assert [line for line in (2, 3) if build.cores_of_line(line)] == [1 + choice]
+    with pytest.raises(chlorophyll.CompileError, match="missing.tune"):
+        chlorophyll.compile_text(text, schedule=tmp_path / "missing.tune")
+
+
 def test_a_warning_is_a_python_warning_at_the_callers_line():
     with pytest.warns(UserWarning, match=r"app.cl:1:\d+: warning") as caught:
         chlorophyll.parse_text("void main() { }")

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from chlorophyll.cli import main
-from chlorophyll.report.folder import open_build
+from chlorophyll.report.folder import open_build, save_run
 from chlorophyll.report.page import read_build
+from chlorophyll.source import CompileError
 from simulator.board.stream import boot_stream
 from simulator.image import load_image
 from tests.report.example import INPUT, example, write_example
@@ -104,6 +105,14 @@ def test_a_run_is_never_added_to_the_page_of_another_image(spoil, complaint, cap
     before = files()
     assert main(["report", "out", "--input", "words"]) == 1
     assert complaint in capsys.readouterr().err and files() == before
+
+
+def test_a_run_of_the_last_build_never_replaces_the_page_of_a_new_one():
+    example().save("out")
+    _, old = open_build(Path("out"))
+    main(["one.cl", "-O0"])
+    with pytest.raises(CompileError, match="changed during the run"):
+        save_run(Path("out"), old, {})
 
 
 @pytest.mark.parametrize("end, start", [("\r\n", "\ufeff"), ("\r", "")])
