@@ -12,6 +12,7 @@ from chlorophyll.opt.fuse import fuse_loops
 from chlorophyll.opt.hoist import hoist
 from chlorophyll.opt.induction import reduce_strength
 from chlorophyll.opt.inline import inline
+from chlorophyll.opt.lanes import add_lanes
 from chlorophyll.opt.promote import promote
 from chlorophyll.opt.ranges import analyse
 from chlorophyll.opt.reassociate import reassociate
@@ -108,6 +109,10 @@ def _fuse(program: Program) -> Program:
     return program
 
 
+def _replicate(program: Program, words: int) -> Program:
+    return add_lanes(replicate(program, words), words)
+
+
 def _narrow(program: Program) -> Program:
     return _count(_to_values(tidy(program, analyse(program))))
 
@@ -129,7 +134,7 @@ STEPS = [
     Step("fuse", when(_fuse, remove_dead_code), "fuse"),
     Step("reuse", when(reuse_elements, _to_values), "reuse"),
     Step("induction", lambda program: remove_dead_code(tidy(reduce_strength(hoist(program))))),
-    Step("replicate", _within(replicate, tidy), "replicate_words"),
+    Step("replicate", _within(_replicate, tidy), "replicate_words"),
     Step("reassociate", when(reassociate, tidy), "reassociate"),
 ]
 
