@@ -52,9 +52,9 @@ def program(write):
     return Program(code.block(lambda: write(code) and None))
 
 
-def built(written, chip=MX, settings=QUICK, goal="time", polish=None):
+def built(written, chip=MX, settings=QUICK, goal="time", polish=None, **choices):
     """The mapping and its image, which must be proved."""
-    mapping = map_program([label(to_words(written, Schedule(goal)))], chip, goal, polish, settings)
+    mapping = map_program([label(to_words(written, Schedule(goal, **choices)))], chip, goal, polish, settings)
     image = to_image(mapping, chip)
     assert not [claim for claim in prove(mapping, image) if claim.doubt]
     return mapping, image

@@ -1,0 +1,64 @@
+"""The mapper's settings and estimate, and its layouts for long runs and long chains."""
+
+from dataclasses import replace
+
+import pytest
+
+from chlorophyll.front import parse_program
+from chlorophyll.mapping.search import estimate
+from chlorophyll.opt.forms import to_words
+from chlorophyll.source import CompileError
+from chlorophyll.tune.schedule import MapperSettings, Schedule
+from simulator.chip import load_chip
+from simulator.run import simulate
+from tests.mapping.tile_programs import QUICK, assert_runs, built
+from tools.growth import filter_source
+
+GA144 = load_chip()
+POWERS = parse_program(
+    "void main() { for (int i = 0; i < 40; i++) { int x = in(); out(x * x * x * x + x); } }"
+)
+WORDS = list(range(40))
+
+
+def test_seeds_give_different_layouts_and_each_the_same_again():
+    first, again, other = (built(POWERS, GA144, replace(QUICK, seed=seed))[1] for seed in (1, 1, 2))
+    assert first == again != other
+    assert_runs(POWERS, other, WORDS)
+
+
+def test_dear_cores_are_used_less():
+    cheap, dear = (built(POWERS, GA144, replace(QUICK, core_price=price))[0] for price in (100, 50_000))
+    assert len(dear.cores) < len(cheap.cores)
+
+
+def test_the_forecasts_are_near_the_truth():
+    mapping, image = built(POWERS, GA144)
+    ns = simulate(image, WORDS).ns
+    assert mapping.ns == pytest.approx(ns, rel=0.4)
+    assert estimate(mapping.program, GA144, "time", QUICK).ns == pytest.approx(ns, rel=0.5)
+    assert estimate(mapping.program, GA144, "cores", QUICK).ns > ns
+
+
+def test_without_a_fallback_a_misfit_is_refused():
+    accesses = "".join(f"a[in() & 127] += a[in() & 127] + {n};" for n in range(30))
+    written = parse_program(f"int a[128]; void main() {{ {accesses} out(a[in() & 127]); }}")
+    assert estimate(to_words(written, Schedule()), GA144, "time", QUICK) is None
+    with pytest.raises(CompileError, match="found no layout"):
+        built(written, GA144, MapperSettings(fallback=False))
+
+
+def test_a_long_run_of_output_is_spread():
+    run = "".join(f"out({n * n});" if n % 10 else f"out(x ^ {n});" for n in range(120))
+    written = parse_program(f"void main() {{ while (1) {{ int x = in(); {run} }} }}")
+    mapping, image = built(written, GA144)
+    assert mapping.style == "spread"
+    assert_runs(written, image, WORDS[:5], [0, 1])
+    assert simulate(image, WORDS).ns < 16 * 120 * len(WORDS)
+
+
+def test_a_long_filter_is_as_fast_as_its_slowest_few_taps():
+    written = parse_program(filter_source(120))
+    _, image = built(written, GA144, unroll_words=2600, reuse=True)
+    assert_runs(written, image, WORDS)
+    assert simulate(image, WORDS * 10).ns < 150 * 400
