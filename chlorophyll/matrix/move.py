@@ -102,4 +102,4 @@ def _on_tile(statement: Statement, job: Job) -> float:
 
 def _repeating(region: Region, op: Op) -> int:
     found = region.slice(op.results[0])
-    return prices.of_op(op) * region.size(tuple(found.dims if found else ()))
+    return sum(map(prices.of_op, op.walk())) * region.size(tuple(found.dims if found else ()))

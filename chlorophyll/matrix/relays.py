@@ -47,4 +47,6 @@ def _does_the_same(one: Op, other: Op) -> bool:
 
 
 def _gains_by_copies(op: Op) -> bool:
-    return op.kind in (Kind.LOAD, Kind.STORE, Kind.MUL, Kind.DIV, Kind.REM, Kind.LOOP)
+    """Copies can work side by side, or lose their tests of the turn."""
+    decides = op.kind is Kind.REPEAT and op.results and any(it.kind is Kind.IF for it in op.walk())
+    return bool(decides) or op.kind in (Kind.LOAD, Kind.STORE, Kind.MUL, Kind.DIV, Kind.REM, Kind.LOOP)
