@@ -200,8 +200,14 @@ class CoreCheck:
         signs, do, accesses = run.signs[:], run.step.do, run.accesses_by_receive()
         state.forbid_accesses()
         state.allow(next(accesses))
+        # A shared tail may put the jump back in the middle of a turn, so a turn can also end at the next
+        # one's first transfer. Not so a turn that has none, or that transfer would never be checked.
+        turn_ends = (Stop.JUMPED_BACK, Stop.READ, Stop.WRITE) if transfers else (Stop.JUMPED_BACK,)
         for _ in range(len(transfers) + MOST_STOPS):
             stop = state.advance()
+            if stop in turn_ends and do is Do.AGAIN and not transfers:
+                run.decide(True)
+                return [(run, state)]
             if stop in (Stop.READ, Stop.WRITE):
                 self._transfer(stop, transfers, state)
                 if stop is Stop.READ:
@@ -209,11 +215,7 @@ class CoreCheck:
             elif stop is Stop.FETCH:
                 self._halt(state, is_due=do is Do.END and not transfers)
                 return []
-            elif stop is Stop.JUMPED_BACK:
-                if do is Do.AGAIN and not transfers:
-                    run.decide(True)
-                    return [(run, state)]
-            else:
+            elif stop is not Stop.JUMPED_BACK:
                 is_due = do in (Do.BRANCH, Do.COUNT) and not transfers
                 spreads = stop is Stop.SIGN and self._spreads_sign(state.machine.tested, signs)
                 if is_due and not spreads and (condition := self._shared(stop, state, run)):

@@ -119,7 +119,8 @@ class Solver:
         import z3  # most builds never come here
 
         context = z3.Context()  # of its own, so that earlier proofs cannot sway the work counted
-        word, premises = z3.BitVecSort(WORD_BITS, context), []
+        word = z3.BitVecSort(WORD_BITS, context)
+        premises: list[Any] = []
 
         def unknown(term: Term, args: list[Any]) -> Any:
             name = term.form.name if args else term.serial

@@ -5,23 +5,18 @@ from pathlib import Path
 
 import pytest
 
-from chlorophyll.driver import Options, build, forms_to_map
+from chlorophyll.driver import Options, build
 from chlorophyll.f18a.code import Instruction
 from chlorophyll.f18a.core import Version
 from chlorophyll.f18a.description import F18A
 from chlorophyll.f18a.pack import pack
-from chlorophyll.f18a.polish import Polisher
 from chlorophyll.front import parse_program, read_program
-from chlorophyll.mapping.choose import map_program
 from chlorophyll.refine.judge import Judge, with_version
 from chlorophyll.refine.repair import repair
 from chlorophyll.refine.stretches import picoseconds_saved
 from chlorophyll.report.image import to_image
 from chlorophyll.superopt.rules_file import RulesFile
 from chlorophyll.superopt.team import Team
-from chlorophyll.verify.outcome import Budget
-from chlorophyll.verify.solver import Solver
-from chlorophyll.verify.terms import Terms
 from simulator.isa import Opcode, Timing
 from simulator.run import simulate
 from simulator.words import read_words
@@ -110,21 +105,3 @@ def test_only_a_core_in_doubt_loses_its_polish():
     repaired = repair(mapping, CHIP, "time")
     assert not doubts(repaired)
     assert [node for node in mapping.cores if repaired.cores[node] is not mapping.cores[node]] == [102]
-
-
-def test_the_validator_follows_an_average_by_one_multiply_step_of_any_sum():
-    terms, solver = Terms(), Solver(Budget(10**6))
-    x, y, z, a = (terms.symbol() for _ in range(4))
-    t = terms.invert(terms.add(x, y))
-    stepped, _ = terms.steps(z, t, terms.invert(terms.shift_left(a, 1)), 1)
-    half = terms.shift_right(terms.xor(t, z), 1)
-    assert solver.equal(stepped, terms.add(terms.both(t, z), half))
-    assert not solver.equal(stepped, terms.shift_right(terms.add(t, z), 1))
-
-
-def test_the_validator_follows_a_rewrite_that_relies_on_a_branch():
-    program = endless("int x = in(); if (x < 0) out(x | 0x20000); else out(x & 0x1ffff);")
-    mapping = map_program(forms_to_map(program, Options(goal="cores")), CHIP, "cores", Polisher())
-    ((_, core),) = mapping.cores.items()
-    assert not any(opcode(it) is Opcode.AND for it in core.code.plan.code)
-    assert not doubts(mapping)

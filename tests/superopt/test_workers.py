@@ -57,10 +57,10 @@ def test_a_cluster_gives_the_same_answers_though_a_worker_is_killed(questions, a
 def test_an_interrupt_loses_no_completed_search(questions, answers, tmp_path, monkeypatch):
     answer = optimizer.answer
 
-    def interrupted(question):
+    def interrupted(so_far, question):
         if question == questions[4]:
             raise KeyboardInterrupt
-        return answer(question)
+        return answer(so_far, question)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(optimizer, "answer", interrupted)
