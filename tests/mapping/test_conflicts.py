@@ -68,6 +68,6 @@ def test_traffic_goes_round_a_core_that_does_not_relay():
 
 def test_output_that_outgrows_its_core_is_named_too():
     prints = "out(x +@1 x); out(x ^@2 9);"
-    constants = "\n".join(f"out({2001 * i});" for i in range(1, 60))
+    constants = "\n".join(f"for (int i = 0; i < {200 + i}; i++) out({2001 * i});" for i in range(1, 30))
     message, lines = conflict(f"void main() {{ while (1) {{ int x = in();\n{prints}\n{constants} }} }}")
     assert "the core that makes every `out`" in message and "--ignore-places" in message and lines

@@ -10,6 +10,7 @@ from chlorophyll.mapping import search
 from chlorophyll.mapping.graph import Grain
 from chlorophyll.mapping.partition import partitions
 from chlorophyll.mapping.script import write_script
+from chlorophyll.mapping.styles import STYLES
 from chlorophyll.mapping.tasks import build_graph
 from chlorophyll.opt.forms import to_words
 from chlorophyll.tune.schedule import Schedule
@@ -55,8 +56,8 @@ def test_partitions_grow_coarser_and_keep_every_unit():
 
 
 def test_real_sizes_mend_a_partition_that_is_too_hopeful(monkeypatch):
-    hopeful = replace(search.STYLES["energy"][0], capacity=95, room=95)
-    monkeypatch.setitem(search.STYLES, "energy", [hopeful])
+    hopeful = replace(STYLES["energy"][0], capacity=95, room=95)
+    monkeypatch.setitem(STYLES, "energy", [hopeful])
     monkeypatch.setattr(search, "CAUTIOUS", hopeful)
     source = (PROGRAMS / "wide.cl").read_text()
     built = compiled(source, goal="energy")
