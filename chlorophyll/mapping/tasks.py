@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from chlorophyll.ir import Kind, Op, Operand, Program, Value
 from chlorophyll.mapping import costs
 from chlorophyll.mapping.channels import awaited_transfers, channels_of
+from chlorophyll.mapping.counts import with_likely_counts
 from chlorophyll.mapping.funnels import add_funnels
 from chlorophyll.mapping.gates import Gated, gate
 from chlorophyll.mapping.graph import Control, Grain, Graph, Net, Region, Task
@@ -21,8 +22,9 @@ def build_graph(
 ) -> Graph:
     """`program` is word-level and has no calls. Its ops keep their order unless `by_time`."""
     channels = channels_of(chip)
-    gated = gate(program, channels)
-    builder = _GraphBuilder(add_funnels(sequence(gated) if by_time else gated, funnelled), grain)
+    uses_tile = any(op.uses_tile for op in program.walk())
+    gated = gate(with_likely_counts(program) if uses_tile else program, channels)
+    builder = _GraphBuilder(add_funnels(sequence(gated) if by_time else gated, funnelled), grain, uses_tile)
     root = Region(builder.gated.body, None, 1.0)
     builder.fill(root)
     units = group(builder.tasks, builder.nets, builder.gated.marks, chip, grain)
@@ -43,9 +45,8 @@ def _free_operands(op: Op) -> list[Operand]:
 
 
 class _GraphBuilder:
-    def __init__(self, gated: Gated, grain: Grain) -> None:
-        self.gated, self.grain = gated, grain
-        self.uses_tile = any(op.uses_tile for op in gated.body.walk())
+    def __init__(self, gated: Gated, grain: Grain, uses_tile: bool) -> None:
+        self.gated, self.grain, self.uses_tile = gated, grain, uses_tile
         self.tasks: list[Task] = []
         self.nets: dict[Value, Net] = {}
         self.controls: list[Control] = []

@@ -5,9 +5,12 @@ from dataclasses import replace
 
 import pytest
 
+from chlorophyll.front import parse_program
 from chlorophyll.ir import WORD, Kind, Op, Test
 from chlorophyll.ir.checker import InvalidProgram, check
 from chlorophyll.ir.interpreter import interpret
+from chlorophyll.mapping import costs
+from chlorophyll.mapping.counts import with_likely_counts
 from chlorophyll.opt.forms import to_words
 from chlorophyll.opt.precompute import precompute
 from chlorophyll.source import CompileError
@@ -169,3 +172,14 @@ def test_random_programs_on_cut_off_input(seed):
     written = random_program(seed)
     _, image = built(written, goal=["time", "time", "energy", "cores"][seed // 2 % 4])
     assert_runs(written, image, WORDS if seed % 2 else WORDS * 9, [0, 31, 32, 33, 35, 50])
+
+
+def test_the_forecast_knows_how_small_a_count_must_be():
+    source = """void main() {
+      int n = in(); assume(n >= 1 && n <= 11);
+      if (n < 2) { for (int i = 0; i < n; i++) out(in()); } else for (int i = 0; i < n; i++) out(-in());
+    }"""
+    form = with_likely_counts(to_words(parse_program(source), Schedule()))
+    assert [costs.turns(op) for op in form.walk() if op.kind is Kind.REPEAT][-1] == pytest.approx(
+        6.5, abs=0.5
+    )
