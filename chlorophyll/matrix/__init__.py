@@ -8,6 +8,6 @@ statements, products        polynomials to products, in a workshop
 padding, stencils, tables   operands that need shaping first; windows and narrowing shape results
 job, steps, prices          products to commands that fit the accumulators, and what they cost
 lift, runs, transfers       the new program, written by the emitter over a scratchpad and ports
-buffers, sinking, relays    rewrites that help: two before the stage and one after
+counts, sinking, buffers    rewrites that prepare for the stage; relays tidies up after it
 listing, sweep              the commands for people, and one program on several tiles
 """

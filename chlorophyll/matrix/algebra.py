@@ -38,8 +38,10 @@ class Algebra:
                 if frame.op.kind is Kind.REPEAT:
                     self.dim(frame.op)
             last = loop.args[0]
-            most = self.survey.ranges.at(loop, last).wrap(UNSIGNED_WORD).high + 1
-            poly = Poly.of(most - 1) if isinstance(last, int) else self.index(last)
+            poly, most = self.index(last), self.survey.ranges.at(loop, last).wrap(UNSIGNED_WORD).high + 1
+            if poly.number is not None:
+                most = UNSIGNED_WORD.wrap(poly.number) + 1
+                poly = Poly.of(most - 1)
             self._dims[loop] = Dim(next(self.ranks), poly, most, loop)
         return self._dims[loop]
 

@@ -10,6 +10,7 @@ from chlorophyll.ir import Kind, Op, Value
 from chlorophyll.matrix.conflicts import may_precede
 from chlorophyll.matrix.move import Move
 from chlorophyll.matrix.region import Refusal
+from chlorophyll.matrix.statements import own_result
 from chlorophyll.matrix.survey import Survey
 
 
@@ -28,7 +29,7 @@ def check_order(move: Move, earlier: Sequence[Move]) -> None:
         for other in filter(region.holds, region.survey.accesses[access.array]):
             own = _is_overtaken(move, other, access)
             if (own or _is_behind(other, move, moves)) and may_precede(region, other, access):
-                raise Refusal(_own_result(access) if own else _conflict(other, access))
+                raise own_result(access) if own else Refusal(_conflict(other, access))
 
 
 def _is_overtaken(move: Move, other: Op, access: Op) -> bool:
@@ -52,10 +53,6 @@ def _is_behind(access: Op, move: Move, moves: Sequence[Move]) -> bool:
     if access.kind is Kind.LOAD:
         return is_needed(move.region.survey, access.results[0], moves)
     return all(it.link is not access for it in moves)
-
-
-def _own_result(access: Op) -> str:
-    return f"it reads elements of `{access.array and access.array.name}` that it also writes"
 
 
 def _conflict(first: Op, second: Op) -> str:

@@ -162,8 +162,9 @@ class _Lifter(Emitter):
     def _mark(self, arrays: Iterable[Array]) -> None:
         for array in arrays:
             if not is_copied(self.plan, array) and not self.scratchpad.is_table(array):
-                anything = self.value(Kind.RECV, type=array.type, port=MARK)
+                anywhere = self.value(Kind.RECV, port=MARK)
+                old = self.value(Kind.LOAD, anywhere, type=array.type, array=array)
+                self.emit(Kind.SEND, [old], port=MARK)
                 self.emit(
-                    Kind.SEND, [self.value(Kind.LOAD, anything, type=array.type, array=array)], port=MARK
+                    Kind.STORE, [anywhere, self.value(Kind.RECV, type=array.type, port=MARK)], array=array
                 )
-                self.emit(Kind.STORE, [anything, anything], array=array)

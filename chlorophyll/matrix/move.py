@@ -8,9 +8,9 @@ from typing import NamedTuple
 from chlorophyll.ir import Array, Kind, Op, Value
 from chlorophyll.matrix import prices
 from chlorophyll.matrix.job import Job
-from chlorophyll.matrix.region import Region, Slice
+from chlorophyll.matrix.region import Refusal, Region, Slice
 from chlorophyll.matrix.seeds import Link, feeding
-from chlorophyll.matrix.statements import Statement
+from chlorophyll.matrix.statements import Statement, own_result
 from chlorophyll.matrix.steps import Result, Step, arrays_of, polys_of, walk
 from chlorophyll.matrix.workshop import Factor
 from chlorophyll.opt.intervals import Range
@@ -63,8 +63,12 @@ def finish(statement: Statement, seed: Op, link: Link) -> Move:
     """The statement has written its steps."""
     shop, products, region, job = statement.shop, statement.products, statement.region, statement.job
     assert job
-    needs = reduce(Slice.join, filter(None, slices_of(region, shop.steps)), Slice())
-    repeated = (inner for op in needs.ops for inner in op.walk() if inner.kind is Kind.LOAD)
+    needs = _needs(region, shop.steps)
+    later = _needs(*statement.updating) if statement.updating else Slice()
+    if statement.old and statement.old in _loads(needs):
+        raise own_result(statement.old)
+    if _loads(later):
+        raise Refusal("the element that it adds to depends on an array")
     constant = {x: it for (x, _), it in products.factors.items() if it.element.array in shop.constant}
     return Move(
         seed,
@@ -78,8 +82,8 @@ def finish(statement: Statement, seed: Op, link: Link) -> Move:
         statement.old,
         shop.reach(),
         {} if shop.renaming else constant,
-        sorted({*products.loads, *repeated}, key=region.survey.position.__getitem__),
-        needs.inputs,
+        sorted({*products.loads, *_loads(needs)}, key=region.survey.position.__getitem__),
+        needs.inputs | later.inputs,
         on_cores=sum(prices.of_op(op) * prices.runs(region, op) for op in feeding(region, link)),
         on_tile=_on_tile(statement, job) + sum(_repeating(region, op) for op in needs.ops),
     )
@@ -87,6 +91,14 @@ def finish(statement: Statement, seed: Op, link: Link) -> Move:
 
 def slices_of(region: Region, steps: Sequence[Step]) -> Iterator[Slice | None]:
     return (region.slice(poly) for step, _ in walk(steps) for poly in polys_of(step))
+
+
+def _needs(region: Region, steps: Sequence[Step]) -> Slice:
+    return reduce(Slice.join, filter(None, slices_of(region, steps)), Slice())
+
+
+def _loads(needs: Slice) -> set[Op]:
+    return {inner for op in needs.ops for inner in op.walk() if inner.kind is Kind.LOAD}
 
 
 def _on_tile(statement: Statement, job: Job) -> float:

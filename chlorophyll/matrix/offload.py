@@ -9,6 +9,7 @@ import networkx as nx
 from chlorophyll.ir import Array, Kind, Op, Program
 from chlorophyll.matrix import prices, profit
 from chlorophyll.matrix.buffers import buffer_input
+from chlorophyll.matrix.counts import settle_counts
 from chlorophyll.matrix.explain import Position, explain, position
 from chlorophyll.matrix.lift import lift, needs_zeros
 from chlorophyll.matrix.listing import show_commands
@@ -76,7 +77,7 @@ def _prepare(program: Program) -> Program:
         if step.name in _PREPARING:
             report_faults(program)
             program = step(program, Schedule())
-    return program if program.functions else sink_stores(program)
+    return program if program.functions else sink_stores(settle_counts(program))
 
 
 def _check_wishes(program: Program, nests: Collection[Nest]) -> bool:

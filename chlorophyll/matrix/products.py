@@ -41,7 +41,7 @@ class Products:
         """`results` are ready when the region starts, and `known` factors when the program does."""
         self.shop, self.region, self.scratchpad = shop, shop.region, shop.scratchpad
         self.survey, self.algebra, self.results = shop.region.survey, shop.region.algebra, results
-        self.factors = {(value, tuple[When, ...]()): factor for value, factor in known.items()}
+        self.known, self.factors = known, dict[tuple[Value, tuple[When, ...]], Factor]()
         self.loads: dict[Op, None] = {}  # that commands make instead
 
     def of_value(self, x: Operand, bits: int) -> tuple[list[Product], int]:
@@ -209,9 +209,18 @@ class Products:
             raise Refusal(TOO_WIDE)
         if isinstance(x, int):
             return self.shop.constant_factor(x)
+        if x in self.known and self._suits(self.known[x].element.offset):
+            return self.known[x]
         if (key := (x, self.shop.whens)) not in self.factors:
             self.factors[key] = Factor(self._word_for(x), self.survey.ranges[x])
         return self.factors[key]
+
+    def _suits(self, offset: Poly) -> bool:
+        """Whether what was laid out for other loops can be read as it is by these."""
+        plain = (
+            self.shop.is_boxed(it) and it not in self.shop.renaming for it in self.region.dims_in(offset)
+        )
+        return self.region.is_linear(offset) and all(plain)
 
     def _word_for(self, x: Value) -> Element:
         stored, why = self._stored(x), Refusal("a factor depends on input, or on an earlier turn")

@@ -1,6 +1,6 @@
 """The stretch of a program that one statement is lifted out of, and what stays the same throughout it."""
 
-from functools import reduce
+from functools import cached_property, reduce
 from math import prod
 from typing import NamedTuple
 
@@ -49,6 +49,11 @@ class Region:
     @property
     def ops(self) -> list[Op]:
         return self.survey.ops[self.start : self.end]
+
+    @cached_property
+    def reads_input(self) -> bool:
+        """If so, a run may end before the turns on which it would fail."""
+        return any(op.reads_input for op in self.ops)
 
     def frames_of(self, op: Op) -> tuple[Frame, ...]:
         return self.survey.path[op][self.depth :]
@@ -149,7 +154,7 @@ class Region:
         """A count that is too large for the arrays is no error if the input ends first, so it is capped."""
         if dim not in self._lasts:
             self._lasts[dim] = dim.last
-            if self.most(dim) < dim.most and any(op.kind is Kind.IN and not op.port for op in self.ops):
+            if self.most(dim) < dim.most and self.reads_input:
                 self._lasts[dim] = Poly.of(Capped(next(self.algebra.ranks), dim.last, 0, self.most(dim) - 1))
         return self._lasts[dim]
 

@@ -14,7 +14,7 @@ from chlorophyll.matrix.algebra import Algebra
 from chlorophyll.matrix.conflicts import may_precede
 from chlorophyll.matrix.polynomial import Poly
 from chlorophyll.matrix.ports import inward_ports, outward_ports, side_port
-from chlorophyll.matrix.region import Refusal, Region
+from chlorophyll.matrix.region import Refusal, Region, length
 from chlorophyll.matrix.scratchpad import Scratchpad
 from chlorophyll.matrix.steps import Element, Order, order
 from chlorophyll.matrix.survey import Frame
@@ -94,7 +94,8 @@ class Runs:
             free = self._free_ports(group[0], run.region.start, run.region.end)
             others = (op for op in self.accesses if op.kind is group[0].kind and op not in self.runs)
             needs_spare = any(op not in group and run.region.holds(op) for op in others)
-            if len(free) > needs_spare:
+            waiting = len({self.runs[op] for op in self._open_in(run.region.start, run.region.end)}) + 1
+            if len(free) > needs_spare and waiting < self.scratchpad.tile.queue:
                 self.runs |= dict.fromkeys(group, run)
                 self.ports |= dict.fromkeys(group, free[0])
                 return True
@@ -103,11 +104,11 @@ class Runs:
     def _ports(self, access: Op) -> range:
         return (outward_ports if access.kind is Kind.LOAD else inward_ports)(self.scratchpad.tile)
 
+    def _open_in(self, start: int, end: int) -> list[Op]:
+        return [op for op, run in self.runs.items() if start < run.region.end and run.region.start < end]
+
     def _free_ports(self, access: Op, start: int, end: int) -> list[int]:
-        open_there = (
-            op for op, run in self.runs.items() if start < run.region.end and run.region.start < end
-        )
-        busy, side = {self.ports[op] for op in open_there}, side_port(self.scratchpad.tile)
+        busy, side = {self.ports[op] for op in self._open_in(start, end)}, side_port(self.scratchpad.tile)
         if any(op.port == channel(self.tile, side) for op in self.survey.ops[start:end]):
             busy.add(side)
         return [port for port in self._ports(access) if port not in busy]
@@ -140,6 +141,8 @@ class Runs:
         ]
         if any(op.kind is Kind.LOAD or (inside and not is_harmless(op)) for op in repeated):
             raise Refusal
+        if region.reads_input and self._may_overrun(first.array, index, region):
+            raise Refusal
         if any(self._is_passed(access, group, region) for access in group):
             raise Refusal
         member, half = self.algebra.new_dim(len(group)), self.algebra.new_dim(width)
@@ -148,6 +151,14 @@ class Runs:
         action = Action.STORE if first.kind is Kind.LOAD else Action.LOAD
         command = order(region, action, [element], [*region.dims, member, half])
         return Run(group, region, command, guards, inside[0].op if inside else None)
+
+    def _may_overrun(self, array: Array, index: Poly, region: Region) -> bool:
+        """Subscripts past the end are no error if the input ends first, but a command that names them is."""
+        moving, anywhere = region.range(index - index.without(region.dims)), region.range(index)
+        if anywhere.low >= 0 and anywhere.high < array.size:
+            return False
+        words, base = self.scratchpad.words(array), self.bases[array]
+        return length(moving) > array.size or base + 2 * words > self.scratchpad.tile.scratchpad
 
     def _is_passed(self, access: Op, group: list[Op], region: Region) -> bool:
         """Whether the command would overtake an access that must come first."""

@@ -89,7 +89,10 @@ class Statement:
         poly, dims, shift = self.sums.expand(x, bits), region.dims, 0
         if (old := self._old_value(store, poly)) and (found := self._accumulated(store, poly - old, index)):
             added, dims = found
-            products = self.products.of_poly(old + added, bits)
+            products = self.products.of_poly(added, bits)
+            if self.old in self.products.loads:
+                raise own_result(store)
+            products += self.products.of_poly(old, bits)
         elif not region.is_certain(store):
             raise Refusal(f"only some turns store to `{array.name}`")
         else:
@@ -174,6 +177,10 @@ class Statement:
             nest,
             provided(self._guards(nest), for_each(nest, dims, [Update(array, index, result)])),
         )
+
+
+def own_result(access: Op) -> Refusal:
+    return Refusal(f"it reads elements of `{access.array and access.array.name}` that it also writes")
 
 
 def _overlapping(region: Region, index: Poly, dims: list[Dim]) -> tuple[Dim, Dim, int] | None:

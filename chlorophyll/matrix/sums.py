@@ -59,6 +59,8 @@ class Sums:
         return self.algebra.ring(op, bits, lambda arg: self.expand(arg, bits))
 
     def _total(self, loop: Op, place: int, bits: int) -> Poly | None:
+        if loop.span.offload and loop.span.offload.side == "grid":
+            return None
         body = loop.blocks[0]
         before = self.algebra.leaf(body.params[place])
         added = self.expand(body.yields[place], bits) - before

@@ -93,7 +93,11 @@ class Workshop:
         found: dict[Array, Range] = {}
         for step, _ in walk([*self.setup, *self.steps]):
             for place, base in enumerate(step.bases if isinstance(step, Order) else ()):
-                if isinstance(step, Order) and base.array and base.array in self.loose:
+                if (
+                    isinstance(step, Order)
+                    and base.array
+                    and (base.array in self.loose or self.region.reads_input)
+                ):
                     span = self.region.range(base.offset)
                     for loop, turns in zip(step.loops, step.turns, strict=True):
                         span = add(
