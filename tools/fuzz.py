@@ -3,11 +3,11 @@
 import argparse
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tools.fuzzing.cases import Case, random_case
+from tools.fuzzing.cases import Case, random_case, random_nests
 from tools.fuzzing.shrink import annotations, expressions, shrink, statements
 from tools.fuzzing.trial import Failure, try_case
 
@@ -27,15 +27,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     add = parser.add_argument
     add("-o", dest="folder", type=Path, default=FOLDER, help="for the log and the failing cases")
     add("--shrink", metavar="N", type=int, default=300, help="the most edits tried on a case (default: 300)")
+    add("--nests", action="store_true", help="try loop nests on a chip with a matrix tile instead")
     options = parser.parse_args(arguments)
     options.folder.mkdir(parents=True, exist_ok=True)
     seeds = range(options.first, options.end)
-    failed = [seed for seed, verdict in run(seeds, options.folder, options.shrink) if verdict != PASSED]
+    verdicts = run(seeds, random_nests if options.nests else random_case, options.folder, options.shrink)
+    failed = [seed for seed, verdict in verdicts if verdict != PASSED]
     print(f"{len(seeds) - len(failed)} passed, {len(failed)} failed", *failed)
     return 1 if failed else 0
 
 
-def run(seeds: range, folder: Path, tries: int) -> list[tuple[int, str]]:
+def run(seeds: range, draw: Callable[[int], Case], folder: Path, tries: int) -> list[tuple[int, str]]:
     """Each seed's verdict. The log has a line for each, and seeds that it shows as passed are skipped."""
     with (folder / "log.tsv").open("a+", buffering=1) as log:
         log.seek(0)
@@ -43,7 +45,7 @@ def run(seeds: range, folder: Path, tries: int) -> list[tuple[int, str]]:
         for seed in seeds:
             if verdicts.get(seed) == PASSED:
                 continue
-            case, start = random_case(seed), time.process_time()
+            case, start = draw(seed), time.process_time()
             failure = try_case(case)
             verdicts[seed] = failure.kind if failure else PASSED
             log.write(f"{seed}\t{time.process_time() - start:.2f}\t{verdicts[seed]}\n")

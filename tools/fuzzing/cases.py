@@ -7,11 +7,13 @@ from dataclasses import asdict, dataclass
 from chlorophyll.tune.schedule import Goal
 from simulator.chip import Chip, load_chip
 from tools.fuzzing.dialects import Annotated, Portable
+from tools.fuzzing.nests import NestWriter
 from tools.fuzzing.programs import Shape, Writer
 
 GA144 = (8, 18)
 GRIDS = [GA144] * 6 + [(2, 3), (4, 4), (3, 9), (2, 20), (6, 6), (12, 20)]
 GOALS: list[Goal] = ["time", "time", "energy", "cores"]
+TILES = {"ports": [3, 4], "accumulators": [4, 16, 50], "scratchpad": [300, 700], "queue": [8], "rows": [3]}
 WRITERS = [Writer, Writer, Writer, Portable, Annotated, Annotated]
 
 
@@ -24,9 +26,15 @@ class Case:
     goal: Goal
     effort: int
     portable: bool  # whether gcc must agree
+    tile: dict[str, int] | None = None  # how the tile differs from that of `ga144-mx`; None for no tile
 
     @property
     def chip(self) -> Chip:
+        if self.tile is not None:
+            chip = load_chip("ga144-mx")
+            table = chip.tiles[0].to_table() | self.tile
+            table["ports"] = chip.tiles[0].to_table()["ports"][: self.tile.get("ports")]
+            return Chip.from_table(chip.to_table() | {"tiles": [table]}, "case")
         grid = self.rows, self.columns
         return load_chip() if grid == GA144 else Chip(f"{self.rows}x{self.columns}", *grid)
 
@@ -47,6 +55,12 @@ def random_case(seed: int) -> Case:
     effort = dice.choices([0, 1], [12, 8])[0]  # one -O2 build would take as long as a hundred others
     grid = GA144 if writer is Annotated else dice.choice(GRIDS)
     return Case(source, seed, *grid, dice.choice(GOALS), effort, writer is Portable)
+
+
+def random_nests(seed: int) -> Case:
+    dice = random.Random(f"tile {seed}")
+    tile = {field: dice.choice(sizes) for field, sizes in TILES.items() if dice.random() < 0.25}
+    return Case(NestWriter(seed).program(), seed, *GA144, "time", dice.choice([0, 0, 1]), False, tile)
 
 
 def _shape(dice: random.Random) -> Shape:

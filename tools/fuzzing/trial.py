@@ -81,7 +81,7 @@ def _cpu_limit(seconds: float) -> Iterator[None]:
 
 
 def _compare(case: Case) -> Failure | None:
-    words = random_input(case.seed, 60)
+    words = random_input(case.seed, 60 if case.tile is None else 1200)
     try:
         program = parse_program(case.source, "case.cl")
         expected = interpret(program, words, INTERPRETER_STEPS)
@@ -93,7 +93,7 @@ def _compare(case: Case) -> Failure | None:
             return Failure("gcc differs", f"gcc: {second}\ninterpreter: {expected}")
     image = _build(case, program).image
     dice = random.Random(case.seed)
-    for length in len(words), dice.randrange(4), dice.randrange(4, 20):
+    for length in len(words), dice.randrange(4), dice.randrange(4, len(words) // 3):
         expected = interpret(program, words[:length])
         found = simulate(image, words[:length], seed=case.seed + length, max_steps=SIMULATOR_STEPS).output
         if found != expected:
