@@ -9,7 +9,7 @@ from math import prod
 from typing import NamedTuple
 
 TYPES = ["int"] * 7 + ["int8_t", "int8_t", "uint8_t", "int16_t", "int32_t", "unsigned", "uint32_t"]
-SHAPES = [(9, 9), (12, 7), (70,), (100,), (20,), (4, 6, 6)]
+SHAPES = [(9, 9), (12, 7), (70,), (100,), (20,), (4, 6, 6), (200,)]
 COMPARISONS = ["<", ">=", ">", "<=", "!="]
 MOST_TURNS = 700  # of any statement
 
@@ -34,6 +34,7 @@ class NestWriter:
         self.counters: list[Counter] = []
         self.scalars = ["p", "q"]
         self.names = 0
+        self.target = ""  # the element being assigned to
 
     def chance(self, share: float) -> bool:
         return self.dice.random() < share
@@ -92,6 +93,9 @@ class NestWriter:
             heads.append(
                 (f"{name} = 0; {name} {self.dice.choice(['<', '<='])} {outer.name}; {name}++", 0, outer.high)
             )
+            heads.append(
+                (f"{name} = {outer.name}; {name} < {outer.name} + 3; {name}++", outer.low, outer.high + 2)
+            )
         head, low, high = self.dice.choice(heads)
         scalars = list(self.scalars)
         self.counters.append(Counter(name, low, high))
@@ -108,19 +112,19 @@ class NestWriter:
         return self.pick(
             (6 * deeper / len(self.counters), lambda: self.loop(self.statements)),
             (4 * deeper, self.reduction),
-            (
-                3,
-                lambda: self.guarded(
-                    f"{self.element(True)} {self.dice.choice(['+=', '+=', '-='])} {self.sum()};"
-                ),
-            ),
-            (2, lambda: self.guarded(f"{self.element(True)} = {self.sum()};")),
+            (3, lambda: self.assignment(self.dice.choice(["+=", "+=", "-="]))),
+            (2, lambda: self.assignment("=")),
             (0.5, lambda: f"{self.element(True)} = {self.number()};"),
             (1, self.temporary),
             (1, lambda: self.guarded(f"out({self.sum()});")),
             (0.3, lambda: f"{self.element(True)} = in();"),
             (0.5, self.either_way),
         )
+
+    def assignment(self, operator: str) -> str:
+        self.target = self.element(True)
+        text, self.target = self.guarded(f"{self.target} {operator} {self.sum()};"), ""
+        return text
 
     def either_way(self) -> str:
         element = self.element(True)
@@ -193,6 +197,8 @@ class NestWriter:
         return self.dice.choice(["0.5", "1.25", "0.3", "3.0"] if self.fixed else ["1", "2", "3", "7", "100"])
 
     def element(self, writing: bool = False) -> str:
+        if self.target and self.chance(0.1):
+            return self.target
         tables = [table for table in self.tables if not (writing and table.constant)] or self.tables
         # Writes favour the last arrays and reads the first, so that a fair share of nests is legal.
         table = self.dice.choices(tables, [4**i if writing else 2**-i for i in range(len(tables))])[0]
