@@ -131,7 +131,8 @@ class _Search:
         to_beat = min((it.arrangement.cost for it in found), default=math.inf) - LINE_MARGIN
         for placement in lines(graph, chip, style.capacity) if promising and style.timed else ():
             line = Layout(graph, script, placement, chip, style, _prices(graph, promising[0], style))
-            found += [line] * (line.arrangement.cost < to_beat)
+            if line.arrangement.cost < to_beat:
+                found.append(line)
         return found
 
 
