@@ -8,6 +8,6 @@ statements, products        polynomials to products, in a workshop
 padding, stencils, tables   operands that need shaping first; windows and narrowing shape results
 job, steps, prices          products to commands that fit the accumulators, and what they cost
 lift, runs, transfers       the new program, written by the emitter over a scratchpad and ports
-counts, sinking, buffers    rewrites that prepare for the stage; relays tidies up after it
+counts, boxes, sinking      rewrites that prepare for the stage, as buffers does; relays tidies up after it
 listing, sweep              the commands for people, and one program on several tiles
 """

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from itertools import count
 
 from chlorophyll.ir import UNSIGNED_WORD, WORD, Kind, Op, Operand, Test, Value
-from chlorophyll.matrix.polynomial import Dim, Leaf, Over, Poly
+from chlorophyll.matrix.polynomial import Atom, Dim, Leaf, Over, Poly
 from chlorophyll.matrix.survey import Survey
 
 EXACTLY = 64  # bits; no value is that wide
@@ -24,6 +24,7 @@ class Algebra:
     def __init__(self, survey: Survey) -> None:
         self.survey, self.ranks = survey, count()
         self._leaves: dict[Value, Leaf] = {}
+        self._extremes: dict[Leaf, tuple[int, Poly, Poly] | None] = {}
         self._dims: dict[Op, Dim] = {}
         self._known: dict[tuple[Value, int, bool], Poly] = {}
 
@@ -112,12 +113,10 @@ class Algebra:
             return [] if test.passes(x) else [Poly.of(-1)]
         if test in _SHOWN:
             sign, offset = _SHOWN[test]
-            return [self.index(x, EXACTLY) * sign + offset]
+            return self._parted(self.index(x, EXACTLY) * sign + offset)
         op, true = self.survey.source[x], test is Test.NONZERO
         if op.kind in (Kind.LT, Kind.LE):
-            low, high = (self.index(arg, EXACTLY) for arg in op.args)
-            margin = high - low - (op.kind is Kind.LT)
-            return [margin if true else margin * -1 - 1]
+            return self._margins_of_comparison(op, true)
         if op.kind is Kind.IF:
             return self._margins_of_branch(test, op, op.results.index(x))
         if op.kind is (Kind.AND if true else Kind.OR) and all(self._is_flag(arg) for arg in op.args):
@@ -125,6 +124,39 @@ class Algebra:
         if self.survey.ranges[x].low >= 0:
             return [self.index(x, EXACTLY) - 1 if true else self.index(x, EXACTLY) * -1]
         return None
+
+    def _margins_of_comparison(self, op: Op, true: bool) -> list[Poly]:
+        (x, y), ranges, strict = op.args, self.survey.ranges, op.kind is Kind.LT
+        cast = self.survey.source.get(x)
+        if true and cast and cast.kind is Kind.COPY and cast.results[0].type == UNSIGNED_WORD:
+            signed = cast.args[0]  # `(unsigned) i < n` is the usual short form of `0 <= i && i < n`
+            if ranges[signed].fits(WORD) and ranges[y].fits(WORD):
+                low = self.index(signed, EXACTLY)
+                return [low, self.index(y, EXACTLY) - low - strict]
+        margin = self.index(y, EXACTLY) - self.index(x, EXACTLY) - strict
+        return self._parted(margin if true else margin * -1 - 1)
+
+    def _parted(self, margin: Poly) -> list[Poly]:
+        """`min(a, b) >= x` is `a >= x` and `b >= x`, and likewise for a maximum."""
+        for atom in margin.atoms:
+            found = self.extreme(atom) if len(margin.atoms) <= MOST_FACTORS else None
+            if found and found[0] * (margin.stride(atom).number or 0) < 0:
+                return [it for choice in found[1:] for it in self._parted(margin.replacing({atom: choice}))]
+        return [margin]
+
+    def extreme(self, atom: Atom) -> tuple[int, Poly, Poly] | None:
+        """1 and two polynomials if the atom is the greater of them, and -1 if it is the lesser."""
+        if not isinstance(atom, Leaf) or (branch := self.survey.source[atom.value]).kind is not Kind.IF:
+            return None
+        if atom not in self._extremes:
+            one, other = (
+                self.index(it.yields[branch.results.index(atom.value)], EXACTLY) for it in branch.blocks
+            )
+            margins = self.margins(branch.test, branch.args[0])
+            signs = (sign for sign in (1, -1) if margins in ([(one - other) * sign - tie] for tie in (0, 1)))
+            plain = not any(isinstance(it, Leaf) for it in (*one.atoms, *other.atoms))
+            self._extremes[atom] = next(((sign, one, other) for sign in signs if plain), None)
+        return self._extremes[atom]
 
     def _is_flag(self, x: Operand) -> bool:
         return self.survey.ranges[x].low >= 0 and self.survey.ranges[x].high <= 1

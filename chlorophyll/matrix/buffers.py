@@ -26,8 +26,13 @@ def buffer_input(program: Program, most_words: int) -> Program:
 
 
 def _is_multiplied(survey: Survey, x: Value) -> bool:
-    ops = (it for it in survey.readers[x] if isinstance(it, Op) and it.kind in RING)
-    return any(op.kind is Kind.MUL or _is_multiplied(survey, op.results[0]) for op in ops)
+    reached = {x}
+    for op in survey.ops[survey.position[survey.source[x]] :]:
+        if op.kind in RING and not reached.isdisjoint(op.args):
+            if op.kind is Kind.MUL:
+                return True
+            reached.update(op.results)
+    return False
 
 
 def _loops(survey: Survey, nest: Op, read: Op) -> list[Op]:

@@ -53,7 +53,8 @@ class _Listing:
                 f"repeat {UNSIGNED_WORD.wrap(last) + 1 if isinstance(last, int) else self._name(last) + '+1'}"
             ]
         for heading, block in zip(headings, op.blocks, strict=True):
-            yield from (f"{heading} {{", *(f"  {line}" for line in self.block(block)), "}")
+            if (lines := [f"  {line}" for line in self.block(block)]) or heading != "else":
+                yield from (f"{heading} {{", *lines, "}")
 
     def _name(self, x: Operand) -> str:
         return self.names.setdefault(x, f"${len(self.names) + 1}")

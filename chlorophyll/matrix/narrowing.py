@@ -41,7 +41,11 @@ def unwrapped(survey: Survey, store: Op) -> Value | None:
 
 
 def is_one_to_one(region: Region, index: Poly, dims: Sequence[Dim]) -> bool:
-    """Whether each stride is a constant that steps over all that the smaller ones reach."""
+    """Whether each stride steps over all that the smaller ones reach."""
+    if len(dims) == 2:  # rows whose length is known only at run time
+        for rows, columns in (dims, dims[::-1]):
+            if index.stride(columns) == Poly.of(1) and index.stride(rows) == columns.last + 1:
+                return True
     span = 0
     for stride, turns in sorted((abs(index.stride(dim).number or 0), region.most(dim)) for dim in dims):
         if stride <= span:

@@ -24,6 +24,7 @@ from chlorophyll.matrix.workshop import Factor, Workshop
 from chlorophyll.opt.intervals import Range, multiply, whole
 from simulator.tile.commands import SUM_BITS
 
+SHARED = 4  # results, for which a sum is worth computing once
 TOO_WIDE = "a factor needs more than 18 bits"
 
 
@@ -68,7 +69,18 @@ class Products:
             self.shop.whens = outer + whens
             products.append(replace(self._product(term, coefficient, bits > WORD.bits), whens=whens))
         self.shop.whens = outer
-        return join_stencils(self.shop, products)
+        products = join_stencils(self.shop, products)
+        size = self.region.size(self.shop.free_dims(products))
+        return [part for product in products for part in self._once(product, size, bits)]
+
+    def _once(self, product: Product, size: int, bits: int) -> list[Product]:
+        """A sum that is the same for many results, such as a row's sum of squares, is computed ahead."""
+        own = self.region.size(self.shop.free_dims([product]))
+        if not product.summed or product.whens or SHARED * own > size or bits > HALF + WORD.bits:
+            return [product]
+        low, constant = self.shop.compute([product], wide=bits > WORD.bits), self.scratchpad.constant
+        high = Product(Element(low.array, low.offset + 1), constant(1 << HALF))
+        return [Product(low, constant(1)), high][: 1 + (bits > WORD.bits)]
 
     def _is_scalar(self, atom: Atom) -> bool:
         if (
@@ -223,7 +235,7 @@ class Products:
         return self.region.is_linear(offset) and all(plain)
 
     def _word_for(self, x: Value) -> Element:
-        stored, why = self._stored(x), Refusal("a factor depends on input, or on an earlier turn")
+        stored, why = self._stored(x), Refusal(self._obstacle(x))
         if stored and self.scratchpad.width(stored[0]) == 1:
             try:
                 return self._element(x, *stored[:2])
@@ -240,6 +252,18 @@ class Products:
         if not all(map(self.shop.is_boxed, found.dims)):
             raise why
         return self._put(self.algebra.leaf(x), in_order(found.dims))
+
+    def _obstacle(self, x: Value) -> str:
+        op = self.survey.source[x]
+        if op.kind is Kind.IF:
+            return f"the condition on line {op.span.line} is no plain bound on the loops' counters"
+        if op.kind is Kind.LOAD and op.array:
+            return f"the scratchpad does not hold `{op.array.name}`"
+        if op.blocks and op.span.offload and op.span.offload.side == "grid":
+            return f"`@grid` keeps the loop on line {op.span.line} on cores"
+        if op.blocks:
+            return "what the loop carries from turn to turn is no plain sum, or wraps early"
+        return "a factor depends on input, or on an earlier turn"
 
     def _parts_of(self, x: Value) -> tuple[list[Product], int]:
         if self._shifted(x) and not self._truncated(x):

@@ -1,5 +1,6 @@
 """The stretch of a program that one statement is lifted out of, and what stays the same throughout it."""
 
+from bisect import bisect_right
 from functools import cached_property, reduce
 from math import prod
 from typing import NamedTuple
@@ -106,8 +107,12 @@ class Region:
         return found is not None and not found.dims and not self.is_risky(found)
 
     def is_risky(self, found: Slice) -> bool:
-        """Whether it holds an op that could fail, and that some turns skip."""
-        return any(not is_harmless(op) and not self.is_certain(op) for op in found.ops)
+        """Whether it holds an op that could fail, and that some turns skip or the input may not last for."""
+        fallible = [op for op in found.ops if not is_harmless(op)]
+        divides = any(
+            it.kind in (Kind.DIV, Kind.REM) and not is_harmless(it) for op in fallible for it in op.walk()
+        )
+        return not all(map(self.is_certain, fallible)) or (divides and self.reads_input)
 
     def is_certain(self, op: Op) -> bool:
         """Whether the op runs on every turn of its loops, if it runs at all."""
@@ -139,12 +144,39 @@ class Region:
     def _allowed(self, dim: Dim, bound: Op) -> int:
         if bound.kind is not Kind.BOUND or not self._is_met_with_site(bound):
             return dim.most
-        (x, low, high), index = bound.args, self.algebra.index(bound.args[0])
-        stride = index.stride(dim).number
-        if not stride or not self.has_fixed_leaves(index) or not isinstance(x, Value):
-            return dim.most
+        (_, low, high), index = bound.args, self.algebra.index(bound.args[0])
         assert isinstance(low, int) and isinstance(high, int)
-        return (high - low) // abs(stride) + 1 if high - low < WORD.high else dim.most
+        if dim not in index.dims or not self.has_fixed_leaves(index) or high - low >= WORD.high:
+            return dim.most
+        stride = index.stride(dim).number
+        most = (high - low) // abs(stride) + 1 if stride else dim.most
+        return min(most, self._allowed_together(dim, index, high))
+
+    def _allowed_together(self, dim: Dim, index: Poly, high: int) -> int:
+        """Where one size gives all the counts and strides, as in `a[i * n + k]`, the array bounds it."""
+        size, corner = (
+            dim.last - dim.last.constant,
+            index.replacing({it: it.last for it in self.dims_in(index)}),
+        )
+        leaf = size.atoms[0]
+        if (
+            size != Poly.of(leaf)
+            or not isinstance(leaf, Leaf)
+            or corner.atoms != (leaf,)
+            or dim.last.constant > 0
+        ):
+            return dim.most
+        if min(corner.keeping(bool).terms.values()) < 0 or not self._has_unit_step(index, dim):
+            return dim.most
+
+        def at(last: int) -> int:
+            return corner.replacing({leaf: Poly.of(last - dim.last.constant)}).constant
+
+        return max(bisect_right(range(dim.most), high, key=at), 1)
+
+    def _has_unit_step(self, index: Poly, dim: Dim) -> bool:
+        """Then the size is no more than the array's, and no product with it wraps."""
+        return any(it.last == dim.last and index.stride(it).number == 1 for it in self.dims_in(index))
 
     def _is_met_with_site(self, op: Op) -> bool:
         branches = (frame for frame in self.frames_of(op) if frame.op.kind is Kind.IF)

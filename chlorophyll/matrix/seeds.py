@@ -72,7 +72,8 @@ def _following(survey: Survey, x: Value) -> Link | None:
         return None
     if survey.path[control] != here[: len(survey.path[control])]:
         return None
-    return last if last in control.results else control.results[control.blocks[0].params.index(last)]
+    result = last if last in control.results else control.results[control.blocks[0].params.index(last)]
+    return result if survey.readers[result] else None
 
 
 def feeding(region: Region, link: Link) -> set[Op]:

@@ -38,16 +38,12 @@ class Statement:
             assert dim.loop
             body = dim.loop.blocks[0]
             for param, start, following in zip(body.params, dim.loop.args[1:], body.yields, strict=True):
-                before = self.region.algebra.leaf(param)
-                if (
-                    before.atoms[0] in poly.atoms
-                    and poly == self.sums.expand(following, bits)
-                    and dim.last.number
-                ):
+                before, after = self.region.algebra.leaf(param), self.sums.expand(following, bits)
+                if after.stride(before.atoms[0]) == Poly.of(1) and poly == after and dim.last.number:
                     now = self.region.algebra.new_dim(dim.most)
                     self.twins[now] = Poly.of(dim)
-                    earlier = Poly.of(self.sums.over(dim)) * self.sums.holds(Poly.of(now) - dim)
-                    return self.sums.expand(start, bits) + (poly - before) * earlier
+                    earlier = self.sums.holds(Poly.of(now) - dim)
+                    return self.sums.expand(start, bits) + (after - before) * self.sums.over(dim) * earlier
         return None
 
     def _result(self, x: Value, window: Window, products: list[Product], shift: int = 0) -> Result:
@@ -119,10 +115,10 @@ class Statement:
         region, shop = self.region, self.shop
         dims = [dim for dim in region.dims if dim in index.dims]
         summed = [dim for dim in region.dims if dim not in dims]
-        apart = not may_meet_apart(region, store, store, dims)
+        apart = is_one_to_one(region, index, dims) or not may_meet_apart(region, store, store, dims)
         if apart and not summed and region.is_certain(store):
             return None
-        added *= self._conditions()
+        added *= self._conditions(added)
         for dim in dims:
             added *= 1 if shop.is_boxed(dim) else self.sums.holds(dim.last - dim)
         if not region.is_certain(store):
@@ -138,12 +134,12 @@ class Statement:
             added *= self.sums.over(dim)
         return added, tuple(dims)
 
-    def _conditions(self) -> Poly:
+    def _conditions(self, added: Poly) -> Poly:
         """Of the branches around the statement that some turns take and others do not."""
         total = Poly.of(1)
         for frame in self.region.frames:
             if frame.op.kind is Kind.IF and not self.region.is_fixed(frame.op.args[0]):
-                if (condition := self.sums.condition(frame)) is None:
+                if (condition := self.sums.condition(frame, added)) is None:
                     raise Refusal("the data decide which turns count")
                 total *= condition
         return total

@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 
-from chlorophyll.ir import Kind, Op, Operand, Value
+from chlorophyll.ir import Kind, Op, Operand, Test, Value
 from chlorophyll.matrix.polynomial import Dim, Holds, Over, Poly
 from chlorophyll.matrix.region import Region
 from chlorophyll.matrix.survey import Frame
@@ -38,10 +38,17 @@ class Sums:
             self._holds[margin] = Holds(next(self.algebra.ranks), margin)
         return self._holds[margin]
 
-    def condition(self, frame: Frame) -> Poly | None:
+    def condition(self, frame: Frame, guarded: Poly) -> Poly | None:
         """1 in an arm of a branch and 0 outside it, if the turn alone decides."""
         if self.region.is_fixed(frame.op.args[0]):
             return Poly.of(self.region.when(frame))
+        x = frame.op.args[0]
+        if (
+            frame.test is Test.NONZERO
+            and isinstance(x, Value)
+            and not guarded.without(self.algebra.leaf(x).atoms)
+        ):
+            return Poly.of(1)  # the branch only skips products with zero
         margins = self.algebra.margins(frame.test, frame.op.args[0])
         if margins is None or not all(map(self.is_plain_line, margins)):
             return None
@@ -73,7 +80,7 @@ class Sums:
         total = shared = arms[0].keeping(lambda term: arms[0].terms[term] == arms[1].terms.get(term))
         for arm, poly in enumerate(arms):
             if poly != shared:
-                if (condition := self.condition(Frame(branch, arm))) is None:
+                if (condition := self.condition(Frame(branch, arm), poly - shared)) is None:
                     return None
                 total += (poly - shared) * condition
         return total

@@ -1,6 +1,6 @@
 """Reads a table at a subscript that is no straight line, such as a Fourier transform's `(k * n) % size`."""
 
-from chlorophyll.ir import Array, Kind, Value
+from chlorophyll.ir import Array, Kind, Op, Value
 from chlorophyll.matrix.algebra import EXACTLY
 from chlorophyll.matrix.job import Product
 from chlorophyll.matrix.polynomial import Dim, Leaf, Poly
@@ -79,9 +79,24 @@ def _remainder(region: Region, x: Value) -> tuple[Poly, int] | None:
     """A polynomial and a period, if x is the one modulo the other."""
     survey, algebra = region.survey, region.algebra
     op = survey.source[x]
+    if op.kind is Kind.REPEAT and x in op.blocks[0].params:
+        return _phase(region, op, op.blocks[0].params.index(x))
     match op.kind, op.args:
         case Kind.REM, (whole, int(period)) if period > 0 and survey.ranges.at(op, whole).low >= 0:
             return algebra.index(whole, EXACTLY), period
         case Kind.AND, (whole, int(mask)) if (bits := power_of_two(mask + 1)) and mask <= x.type.high:
             return algebra.index(whole, bits + 1), mask + 1
     return None
+
+
+def _phase(region: Region, loop: Op, place: int) -> tuple[Poly, int] | None:
+    """`p = (p + step) % size` on each turn."""
+    body, start, algebra = loop.blocks[0], loop.args[place + 1], region.algebra
+    following = body.yields[place]
+    if isinstance(following, int) or region.survey.source[following].kind is Kind.REPEAT:
+        return None
+    whole, period = _remainder(region, following) or (Poly(), 0)
+    step, (low, high, _) = whole - algebra.leaf(body.params[place]), region.survey.ranges[start]
+    if not 0 <= low <= high < period or not Region(algebra, loop, loop).is_fixed(step):
+        return None
+    return algebra.index(start, EXACTLY) + step * algebra.dim(loop), period

@@ -9,6 +9,8 @@ from chlorophyll.matrix.survey import Survey
 from chlorophyll.opt.intervals import Range
 from simulator.tile.commands import SUM_BITS
 
+DEEPEST = 6  # readers of readers that are followed
+
 
 class Window(NamedTuple):
     """The bits of a sum that cores need: from `shift` up to, and not including, `bits`."""
@@ -41,18 +43,20 @@ def _places(reader: Op | Value) -> int:
     return 0
 
 
-def _demand(survey: Survey, x: Value) -> int:
+def _demand(survey: Survey, x: Value, depth: int = DEEPEST) -> int:
     """How many low bits of x matter."""
 
     def of(reader: Op | Value) -> int:
         if isinstance(reader, Value):
-            return _demand(survey, reader) if survey.source[reader].kind is Kind.IF else EXACTLY
+            return _demand(survey, reader, depth - 1) if survey.source[reader].kind is Kind.IF else EXACTLY
         if reader.kind is Kind.OUT:
             return WORD.bits
         if reader.kind is Kind.STORE and reader.array and reader.args[0] is not x:
             return reader.array.type.bits
         if reader.kind is Kind.COPY or _places(reader):
-            return _places(reader) + min(reader.results[0].type.bits, _demand(survey, reader.results[0]))
+            return _places(reader) + min(
+                reader.results[0].type.bits, _demand(survey, reader.results[0], depth - 1)
+            )
         return EXACTLY
 
-    return max(map(of, survey.readers[x]), default=0)
+    return max(map(of, dict.fromkeys(survey.readers[x])), default=0) if depth else EXACTLY

@@ -61,11 +61,13 @@ class Workshop:
         self.scratchpad.check_room(size)
         return self.scratchpad.temporary(name, size, zeroed=zeroed)
 
-    def compute(self, products: Sequence[Product], shift: int = 0) -> Element:
+    def compute(self, products: Sequence[Product], shift: int = 0, wide: bool = False) -> Element:
         """An intermediate array with the sum of these products."""
-        dims = self.free_dims(products)
-        target = Element(self.temporary("part", self.region.size(dims)), self.region.dense(dims))
-        self.prepare(Job(target, dims, tuple(products), shift))
+        dims, words = self.free_dims(products), 1 + wide
+        target = Element(
+            self.temporary("part", self.region.size(dims) * words), self.region.dense(dims) * words
+        )
+        self.prepare(Job(target, dims, tuple(products), shift, wide))
         return target
 
     def copy(self, target: Element, dims: Sequence[Dim], source: Element) -> None:
