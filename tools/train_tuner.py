@@ -87,7 +87,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     add_database_option(parser)
-    parser.add_argument("--programs", type=int, default=60)
+    parser.add_argument("--programs", type=int, default=24)
     parser.add_argument("--points", type=int, default=14, help="for each program")
     groups = collect(parser.parse_args())
     cross_validate(groups)

@@ -11,3 +11,6 @@ def need(module: str, purpose: str) -> Any:
         return import_module(module)
     except ImportError:
         raise Fault(f"{purpose} needs {module.partition('.')[0]}: pip install 'chlorc[tune]'") from None
+    except OSError as error:  # LightGBM's wheel leaves OpenMP to the system
+        advice = "install the library that it names (libgomp1 on Debian), or give --search evolution"
+        raise Fault(f"{purpose} cannot load {module}: {error}; {advice}") from None

@@ -1,13 +1,17 @@
 """A picture of a search: its progress, and the front of time, energy and cores."""
 
+from __future__ import annotations
+
 import io
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from chlorophyll.tune.extras import need
-from chlorophyll.tune.search.bench import Outcome
-from chlorophyll.tune.search.session import Findings
+
+if TYPE_CHECKING:  # `chlorc sweep` draws too, and needs no search
+    from chlorophyll.tune.search.bench import Outcome
+    from chlorophyll.tune.search.session import Findings
 
 UNITS = {"time": "ns", "energy": "pJ", "cores": "cores"}
 TRIAL, BEST, DEFAULT = "#8a94a0", "#1668b3", "#c2410c"
@@ -29,6 +33,11 @@ def plot(findings: Findings, goal: str, title: str, kind: str) -> bytes:
     progress, trade = figure.subplots(1, 2)
     _draw_progress(progress, findings, goal)
     figure.colorbar(_draw_front(trade, findings), label="cores")
+    return to_picture(figure, kind)
+
+
+def to_picture(figure: Any, kind: str) -> bytes:
+    """The same figure gives the same bytes."""
     with need("matplotlib", "--plot").rc_context({"svg.hashsalt": "chlorc"}):  # or its names are random
         figure.savefig(picture := io.BytesIO(), format=kind, metadata={"Date": None})
     return picture.getvalue()

@@ -4,7 +4,7 @@ Sizes and times are logarithms or shares, so that what is learned from one progr
 """
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
@@ -63,9 +63,9 @@ def table_row(features: Features, mapper: MapperSettings) -> list[float]:
 
 
 def _of_ir(form: Program) -> dict[str, float]:
-    ops, arrays, time = list(form.walk()), form.arrays(), Counter[str]()
+    ops, arrays, time = list(form.walk()), form.arrays(), defaultdict[str, float](float)
     depth = _add_time(form, form.main, 1.0, time)
-    total = time.total() + 1
+    total = sum(time.values()) + 1
     return {
         "work": math.log(total),
         "ops": math.log1p(len(ops)),
@@ -78,7 +78,7 @@ def _of_ir(form: Program) -> dict[str, float]:
     }
 
 
-def _add_time(form: Program, block: Block, runs: float, time: Counter) -> int:
+def _add_time(form: Program, block: Block, runs: float, time: dict[str, float]) -> int:
     """Adds up the time on one core by the kind of work, and returns how deep the loops are nested."""
     depth = 0
     for op in block.ops:

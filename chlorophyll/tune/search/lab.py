@@ -43,7 +43,11 @@ class Lab:
         return [Outcome(**it) for it in self._ask("build", recipes, list(map(str, recipes)))]
 
     def _ask(
-        self, work: Work, recipes: Sequence[Recipe], names: Sequence[object], done: Callable[[], None] = bool
+        self,
+        work: Work,
+        recipes: Sequence[Recipe],
+        names: Sequence[object],
+        done: Callable[[], object] = bool,
     ) -> list[Any]:
         """Recipes with the same name must have the same answer."""
         keys = [digest(self.scope, work, name) for name in names]
