@@ -83,8 +83,8 @@ def forms_of(
     return [label(form) for form in distinct]
 
 
-def forms_to_map(program: Program, options: Options, memo: Memo | None = None) -> list[Program]:
-    return forms_of(offers_for(program, options)[0], options, memo=memo)
+def forms_to_map(program: Program, options: Options) -> list[Program]:
+    return forms_of(offers_for(program, options)[0], options)
 
 
 class _Stages:

@@ -128,6 +128,8 @@ def _best_for(program: Program, tile: Tile, number: int) -> _Attempt:
     best = min(
         (_attempt(it if it is program else tidy(it), tile, number, barred) for it in starts), key=_rank
     )
+    if not best.listing and best.plan.refused:  # prices are for arrays in the tile, which flatters cores here
+        return _attempt(program, tile, number, barred, slack=CLOSE)
     groups = _groups(best)
     for group in groups[:MOST_GROUPS] if len(groups) > 1 else ():
         other = _attempt(best.plan.program, tile, number, barred | group)
@@ -154,9 +156,14 @@ def _groups(attempt: _Attempt) -> list[set[Array | Span]]:
 
 
 def _attempt(
-    program: Program, tile: Tile, number: int, barred: set[Array | Span], small: Mapping[Position, int] = {}
+    program: Program,
+    tile: Tile,
+    number: int,
+    barred: set[Array | Span],
+    small: Mapping[Position, int] = {},
+    slack: float = 1,
 ) -> _Attempt:
-    plan = Plan(program, tile, barred)
+    plan = Plan(program, tile, barred, slack)
     held = dict.fromkeys([*plan.arrays, *_streamed_arrays(plan)])
     if not held:
         return _Attempt(plan, {}, program, profit.estimate(program), tuple(explain(plan, (), small)))

@@ -42,9 +42,14 @@ class Refused(NamedTuple):
 
 
 class Plan:
-    def __init__(self, program: Program, tile: Tile, barred: Container[Array | Span]) -> None:
-        """`barred` are arrays that stay on cores, and the places of sums that do."""
-        self.program, self.tile, self.barred = program, tile, barred
+    def __init__(
+        self, program: Program, tile: Tile, barred: Container[Array | Span], slack: float = 1
+    ) -> None:
+        """`barred` are arrays that stay on cores, and the places of sums that do.
+
+        A sum is taken unless it would then take `slack` times as long.
+        """
+        self.program, self.tile, self.barred, self.slack = program, tile, barred, slack
         self.survey = Survey(program)
         self.algebra = Algebra(self.survey)
         self.scratchpad = Scratchpad(tile, self.survey, barred)
@@ -81,7 +86,7 @@ class Plan:
             return
         reasons: Reasons = {}
         best = max(self._moves(chain, wishes, reasons), key=lambda move: move.gain, default=None)
-        if best and (best.gain > 0 or wishes.side == "mxu"):
+        if best and (best.on_tile < self.slack * best.on_cores or wishes.side == "mxu"):
             around = (
                 it.op for it in reversed(self.survey.path[best.region.anchor]) if it.op.kind is not Kind.IF
             )

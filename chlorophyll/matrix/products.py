@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import combinations
+from typing import NamedTuple
 
 from chlorophyll.ir import WORD, Array, Kind, Op, Operand, Value
 from chlorophyll.matrix.job import Product
@@ -33,6 +34,15 @@ class _Half(Atom):
     """One word of a wide element."""
 
     factor: Factor
+
+
+class _Truncated(NamedTuple):
+    """(left * right) >> shift. A product that wraps is first cut to a word, by a shift of its own."""
+
+    left: Operand
+    right: Operand
+    shift: int
+    wrapping: int = 0
 
 
 class Products:
@@ -67,7 +77,7 @@ class Products:
         for term, coefficient in grouped.items():
             whens = tuple(atom for atom in term if isinstance(atom, When))
             self.shop.whens = outer + whens
-            products.append(replace(self._product(term, coefficient, bits > WORD.bits), whens=whens))
+            products.append(replace(self._product(term, coefficient, bits), whens=whens))
         self.shop.whens = outer
         products = join_stencils(self.shop, products)
         size = self.region.size(self.shop.free_dims(products))
@@ -91,14 +101,20 @@ class Products:
             return False
         return self.region.is_fixed(atom.value) and not any(op.kind is Kind.MUL for op in found.ops)
 
-    def _product(self, term: Term, coefficient: Poly, exact: bool) -> Product:
-        shop = self.shop
+    def _product(self, term: Term, coefficient: Poly, bits: int) -> Product:
+        shop, exact = self.shop, bits > WORD.bits
         summed, margins = self._loops(term)
         atoms = [atom for atom in term if isinstance(atom, Leaf | _Half)]
         scale = [] if coefficient == Poly.of(1) else [self._scalar(coefficient)]
-        if len(atoms) == 1 and isinstance(atoms[0], Leaf) and (parts := self._truncated(atoms[0].value)):
+        if (
+            len(atoms) == 1
+            and isinstance(atoms[0], Leaf)
+            and (parts := self._truncated(atoms[0].value, bits))
+        ):
             sides = pad(shop, [self.factor(x, exact=True) for x in parts[:2]], margins)
-            product = self._reduced(sides, summed, True, parts[2])
+            if parts.wrapping:
+                sides = [self._total(self._reduced(sides, (), True, parts.wrapping), whole(WORD))]
+            product = self._reduced(sides, summed, True, parts.shift)
             if not scale:
                 return product
             factors, summed = [self._total(product, self.survey.ranges[atoms[0].value]), *scale], ()
@@ -167,18 +183,19 @@ class Products:
         whole, places = op.args
         return (whole, places) if isinstance(places, int) and 0 <= places < SUM_BITS else None
 
-    def _truncated(self, x: Value) -> tuple[Operand, Operand, int] | None:
-        """Two words and a shift, if x is what one cell makes of them."""
+    def _truncated(self, x: Value, bits: int) -> _Truncated | None:
+        """If cells can make so many low bits of x out of two words."""
         if not (shifted := self._shifted(x)):
             return None
-        op = self.survey.source[shifted[0]]
-        exact = op.kind is Kind.MUL and self.region.holds(op) and not self.survey.wraps(op)
-        left, right = op.args if exact else (shifted[0], 1)
-        return (
-            (left, right, shifted[1])
-            if all(self.survey.ranges[it].fits(WORD) for it in (left, right))
-            else None
-        )
+        (shifting, shift), op = shifted, self.survey.source[shifted[0]]
+        multiplies = op.kind is Kind.MUL and self.region.holds(op)
+        if multiplies and all(self.survey.ranges[it].fits(WORD) for it in op.args):
+            (left, right), type = op.args, op.results[0].type
+            if not self.survey.wraps(op) or shift + bits <= type.bits:
+                return _Truncated(left, right, shift)
+            if type.signed and 0 < (first := type.bits - WORD.bits) <= shift:
+                return _Truncated(left, right, shift - first, first)
+        return _Truncated(shifting, 1, shift) if self.survey.ranges[shifting].fits(WORD) else None
 
     def _stored(self, x: Value) -> tuple[Array, Poly, int] | None:
         """The array and index at which the tile has x, and how many of its bits are right."""
@@ -266,7 +283,7 @@ class Products:
         return "a factor depends on input, or on an earlier turn"
 
     def _parts_of(self, x: Value) -> tuple[list[Product], int]:
-        if self._shifted(x) and not self._truncated(x):
+        if self._shifted(x) and not self._truncated(x, WORD.bits):
             whole, places = self._shifted(x) or (0, 0)
             bits = min(places + WORD.bits, SUM_BITS)
             return self.of_poly(self.shop.sums.expand(whole, bits), bits), places

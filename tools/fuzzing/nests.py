@@ -187,6 +187,7 @@ class NestWriter:
             (1, lambda: f"({self.element()} - {self.element()})"),
             (1 * whole, lambda: f"({self.type()}) {self.element()}"),
             (0.5 * whole, lambda: f"({self.element()} >> {self.dice.randint(1, 5)})"),
+            (whole, lambda: f"((int32_t) {self.element()} * {self.element()} >> {self.dice.randint(8, 17)})"),
             (0.5 * whole, lambda: f"({self.element()} ^ 5)"),
             (0.3 * whole, lambda: self.dice.choice(self.counters).name),
             (0.3 * whole, lambda: "in()"),
