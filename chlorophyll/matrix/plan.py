@@ -106,7 +106,8 @@ class Plan:
                     try:
                         yield self._attempt(seed, link, self._statement(region, wishes), way)
                     except Refusal as refusal:
-                        reasons.setdefault((link, region.anchor), str(refusal))
+                        if refusal.args:
+                            reasons.setdefault((link, region.anchor), str(refusal))
 
     def _regions_for(self, seed: Op, site: Op) -> Iterator[Region]:
         """From the innermost out. Each holds the seed and at least one loop."""

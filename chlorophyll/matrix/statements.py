@@ -159,7 +159,7 @@ class Statement:
         poly = self.sums.expand(x, window.bits)
         old, summed = self._old_value(store, poly), [dim for dim in nest.dims if dim not in index.dims]
         if not (old and summed and isinstance(x, Value) and nest.is_linear(index) and nest.is_certain(store)):
-            raise Refusal("it is no sum over a loop")
+            raise Refusal  # no sum over a loop, which is no reason to give
         if window.bits > 2 * HALF or not self.region.is_certain(store):
             raise Refusal("only some turns add to the sum")
         added = poly - old
