@@ -196,10 +196,10 @@ def _is_streamed(plan: Plan, access: Op) -> bool:
 
 
 def _tile_ns(plan: Plan) -> float:
-    turns = profit.Turns(plan.program)
-    passes = (prod(turns(it.op) for it in plan.survey.path[move.region.anchor]) for move in plan.moves)
-    each = (
-        prices.of_steps(move.steps, plan.tile).tile * times
-        for move, times in zip(plan.moves, passes, strict=True)
-    )
-    return sum(each) + sum(prices.of_steps(move.setup, plan.tile).tile for move in plan.moves)
+    """Moves are priced at their largest counts, and programs at likely ones."""
+    turns, total = profit.Turns(plan.program), 0.0
+    for move in plan.moves:
+        likely = prod(turns(frame.op) for frame in plan.survey.path[move.seed])
+        total += prices.of_steps(move.steps, plan.tile).tile * likely / prices.runs(move.region, move.seed)
+        total += prices.of_steps(move.setup, plan.tile).tile
+    return total

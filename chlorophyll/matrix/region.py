@@ -52,9 +52,9 @@ class Region:
         return self.survey.ops[self.start : self.end]
 
     @cached_property
-    def reads_input(self) -> bool:
-        """If so, a run may end before the turns on which it would fail."""
-        return any(op.reads_input for op in self.ops)
+    def may_stop(self) -> bool:
+        """Whether a run may end or stay in the region, before the turns on which it would fail."""
+        return any(op.reads_input or op.kind is Kind.LOOP for op in self.ops)
 
     def frames_of(self, op: Op) -> tuple[Frame, ...]:
         return self.survey.path[op][self.depth :]
@@ -112,7 +112,7 @@ class Region:
         divides = any(
             it.kind in (Kind.DIV, Kind.REM) and not is_harmless(it) for op in fallible for it in op.walk()
         )
-        return not all(map(self.is_certain, fallible)) or (divides and self.reads_input)
+        return not all(map(self.is_certain, fallible)) or (divides and self.may_stop)
 
     def is_certain(self, op: Op) -> bool:
         """Whether the op runs on every turn of its loops, if it runs at all."""
@@ -148,9 +148,11 @@ class Region:
         assert isinstance(low, int) and isinstance(high, int)
         if dim not in index.dims or not self.has_fixed_leaves(index) or high - low >= WORD.high:
             return dim.most
-        stride = index.stride(dim).number
+        rows = any(index.stride(dim) == it.last + 1 and index.stride(it).number == 1 for it in index.dims)
+        stride = index.stride(dim).number or rows  # a row has at least one element
         most = (high - low) // abs(stride) + 1 if stride else dim.most
-        return min(most, self._allowed_together(dim, index, high))
+        seen = self.may_stop and any(op.writes_output for op in self.ops)  # without its last row
+        return most if seen else min(most, self._allowed_together(dim, index, high))
 
     def _allowed_together(self, dim: Dim, index: Poly, high: int) -> int:
         """Where one size gives all the counts and strides, as in `a[i * n + k]`, the array bounds it."""
@@ -186,7 +188,7 @@ class Region:
         """A count that is too large for the arrays is no error if the input ends first, so it is capped."""
         if dim not in self._lasts:
             self._lasts[dim] = dim.last
-            if self.most(dim) < dim.most and self.reads_input:
+            if self.most(dim) < dim.most and self.may_stop:
                 self._lasts[dim] = Poly.of(Capped(next(self.algebra.ranks), dim.last, 0, self.most(dim) - 1))
         return self._lasts[dim]
 

@@ -141,7 +141,7 @@ class Runs:
         ]
         if any(op.kind is Kind.LOAD or (inside and not is_harmless(op)) for op in repeated):
             raise Refusal
-        if region.reads_input and self._may_overrun(first.array, index, region):
+        if region.may_stop and self._may_overrun(first.array, index, region):
             raise Refusal
         if any(self._is_passed(access, group, region) for access in group):
             raise Refusal

@@ -98,7 +98,7 @@ class Workshop:
                 if (
                     isinstance(step, Order)
                     and base.array
-                    and (base.array in self.loose or self.region.reads_input)
+                    and (base.array in self.loose or self.region.may_stop)
                 ):
                     span = self.region.range(base.offset)
                     for loop, turns in zip(step.loops, step.turns, strict=True):
