@@ -1,8 +1,11 @@
-"""Asks Z3 whether lifting accesses out of a region could change what they read or leave behind."""
+"""Asks Z3 whether lifting accesses out of a region could change what they read or leave behind.
+
+A lifted access is also made on turns that a test skips, and on those that the input does not last for. So
+unlike tune/steps/executions.py, this must not rely on the tests and bounds checks on the way to an access.
+"""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
-from operator import mul
+from functools import partial
 
 import z3
 
@@ -10,8 +13,7 @@ from chlorophyll.ir import Kind, Op
 from chlorophyll.matrix.algebra import EXACTLY
 from chlorophyll.matrix.polynomial import Atom, Dim, Leaf, Poly
 from chlorophyll.matrix.region import Region
-
-RESOURCE_LIMIT = 200_000  # for one pair; past it the answer is yes
+from chlorophyll.opt.question import Question, Turns, precedes
 
 
 def may_precede(region: Region, first: Op, second: Op) -> bool:
@@ -30,60 +32,53 @@ def _may_meet(region: Region, first: Op, second: Op, also: Callable[["_Pair"], z
     pair = _Pair(region, first, second)
     if first.args and second.args:  # a RESET touches every element
         pair.solver.add(pair.element(0) == pair.element(1))
-    pair.solver.add(also(pair))
-    return bool(pair.solver.check() != z3.unsat)
+    return pair.is_possible(also(pair))
 
 
-class _Pair:
-    """Two accesses in one pass through a region. What comes from before it is the same for both."""
+class _Pair(Question[Atom | Op]):
+    """Two accesses in one pass through a region. An Op stands for the turn of a loop that has no count."""
 
     def __init__(self, region: Region, *accesses: Op) -> None:
+        super().__init__(lambda atom: region.holds(_source(region, atom)))
         self.region, self.accesses = region, accesses
-        self.context = z3.Context()  # of its own, so that earlier questions cannot sway a limited search
-        self.solver = z3.SimpleSolver(ctx=self.context)
-        self.solver.set(rlimit=RESOURCE_LIMIT, ctrl_c=False)
-        self.unknowns: dict[tuple[Atom | Op, int], z3.ArithRef] = {}
 
     def element(self, side: int) -> z3.ArithRef:
-        return self._term(self.region.algebra.index(self.accesses[side].args[0], EXACTLY), side)
+        return self._value(self.accesses[side], side)
 
     def in_order(self) -> z3.BoolRef:
-        first, second = self.accesses
         paths = zip(*map(self.region.frames_of, self.accesses), strict=False)
         loops = [one.op for one, other in paths if one == other and one.op.kind is not Kind.IF]
-        position = self.region.survey.position
-        earlier = z3.BoolVal(position[first] < position[second], self.context)
-        for loop in reversed(loops):
-            turn = self.region.algebra.dim(loop) if loop.kind is Kind.REPEAT else loop
-            mine, theirs = self._unknown(turn, 0), self._unknown(turn, 1)
-            earlier = z3.Or(mine < theirs, z3.And(mine == theirs, earlier))
-        return earlier
+        turns = [self.region.algebra.dim(loop) if loop.kind is Kind.REPEAT else loop for loop in loops]
+
+        def time(side: int) -> Turns:
+            position = self.number(self.region.survey.position[self.accesses[side]])
+            return [*(self._atom(turn, side) for turn in turns), position]
+
+        return precedes(time(0), time(1))
 
     def apart(self, dims: Sequence[Dim]) -> z3.BoolRef:
-        return z3.Or([self._unknown(dim, 0) != self._unknown(dim, 1) for dim in dims])
+        return z3.Or([self._atom(dim, 0) != self._atom(dim, 1) for dim in dims])
 
-    def _term(self, poly: Poly, side: int) -> z3.ArithRef:
-        products = (
-            reduce(mul, (self._unknown(atom, side) for atom in term), z3.IntVal(factor, self.context))
-            for term, factor in poly.terms.items()
-        )
-        return sum(products, z3.IntVal(0, self.context))
+    def _value(self, op: Op, side: int) -> z3.ArithRef:
+        """Of the op's first argument: an index, or the last turn of a loop."""
+        terms = self.region.algebra.index(op.args[0], EXACTLY).terms
+        return self.total((n, [self._atom(atom, side) for atom in term]) for term, n in terms.items())
 
-    def _unknown(self, atom: Atom | Op, side: int) -> z3.ArithRef:
-        region = self.region
-        source = atom if isinstance(atom, Op) else self._source(atom)
-        key = atom, side if region.holds(source) else 0
-        if key not in self.unknowns:
-            x = self.unknowns[key] = z3.Int(f"x{len(self.unknowns)}", self.context)
-            if isinstance(atom, Atom):
-                low, high, _ = region.range(Poly.of(atom))
-                self.solver.add(low <= x, x <= high)
-            if isinstance(atom, Dim) and region.survey.ranges.at(source, source.args[0]).low >= 0:
-                self.solver.add(x <= self._term(region.algebra.index(source.args[0], EXACTLY), side))
-        return self.unknowns[key]
+    def _atom(self, atom: Atom | Op, side: int) -> z3.ArithRef:
+        return self.unknown(atom, side, partial(self._describe, atom, side))
 
-    def _source(self, atom: Atom) -> Op:
-        if isinstance(atom, Leaf):
-            return self.region.survey.source[atom.value]
-        assert isinstance(atom, Dim) and atom.loop
-        return atom.loop
+    def _describe(self, atom: Atom | Op, side: int, x: z3.ArithRef) -> None:
+        region, source = self.region, _source(self.region, atom)
+        if isinstance(atom, Atom):
+            self.confine(x, region.range(Poly.of(atom)))
+        if isinstance(atom, Dim) and region.survey.ranges.at(source, source.args[0]).low >= 0:
+            self.solver.add(x <= self._value(source, side))
+
+
+def _source(region: Region, atom: Atom | Op) -> Op:
+    if isinstance(atom, Op):
+        return atom
+    if isinstance(atom, Leaf):
+        return region.survey.source[atom.value]
+    assert isinstance(atom, Dim) and atom.loop
+    return atom.loop

@@ -1,4 +1,8 @@
-"""Asks Z3 whether moving the turns of loops past one another could change what an array holds."""
+"""Asks Z3 whether moving the turns of loops past one another could change what an array holds.
+
+Any build may ask this hundreds of times, so it looks only at linear subscripts. Describing whole executions,
+as tune/steps/executions.py does, takes twice as long, and gave no other answer on the matrix examples.
+"""
 
 from collections.abc import Callable, Sequence
 from itertools import product
@@ -6,10 +10,10 @@ from itertools import product
 import z3
 
 from chlorophyll.ir import Kind, Op
+from chlorophyll.opt.question import Question
 from chlorophyll.opt.subscripts import Atom, Subscripts, Sum
 
 MOST_PAIRS = 400  # of accesses that are compared
-RESOURCE_LIMIT = 200_000  # for one pair; past it the answer is yes
 
 Turn = Callable[[Op], z3.ArithRef]  # of each loop, when one access is made
 
@@ -38,24 +42,15 @@ def _may_meet(
     subscripts: Subscripts,
 ) -> bool:
     """What is defined outside the loops is the same for both accesses; all else is free in its range."""
-    context = z3.Context()  # of its own, so that earlier questions cannot sway a limited search
-    solver, unknowns = z3.SimpleSolver(ctx=context), dict[tuple[Atom, int], z3.ArithRef]()
-    solver.set(rlimit=RESOURCE_LIMIT, ctrl_c=False)
+    question = Question[Atom](inside.__contains__)
 
     def unknown(atom: Atom, side: int) -> z3.ArithRef:
-        key = atom, side if atom in inside else 0
-        if key not in unknowns:
-            x = unknowns[key] = z3.Int(f"x{len(unknowns)}", context)
-            low, high, _ = subscripts.range(Sum({atom: 1}))
-            solver.add(low <= x, x <= high)
-        return unknowns[key]
+        return question.unknown(atom, side, lambda x: question.confine(x, subscripts.range(Sum({atom: 1}))))
 
     def element(side: int) -> z3.ArithRef:
-        total = subscripts[accesses[side].args[0]]
-        terms = (factor * unknown(atom, side) for atom, factor in total.factors.items())
-        return sum(terms, z3.IntVal(total.constant, context))
+        factors, constant = subscripts[accesses[side].args[0]]
+        return question.total(((n, [unknown(atom, side)]) for atom, n in factors.items()), constant)
 
-    solver.add(
+    return question.is_possible(
         element(0) == element(1), swapped(lambda loop: unknown(loop, 0), lambda loop: unknown(loop, 1))
     )
-    return bool(solver.check() != z3.unsat)

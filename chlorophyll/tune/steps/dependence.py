@@ -16,6 +16,7 @@ import z3
 from chlorophyll.ir import PIN_KINDS, Block, Kind, Op, Program
 from chlorophyll.ir.meaning import FALLIBLE
 from chlorophyll.opt.promote import ACCESSES
+from chlorophyll.opt.question import Turns
 from chlorophyll.opt.rewriter import is_harmless
 from chlorophyll.tune.steps.executions import Executions, Setting
 from chlorophyll.tune.steps.names import describe
@@ -26,8 +27,6 @@ MOST_PAIRS = 2000
 SMALL_TURNS = 4  # that an example tries for each loop, before it takes what Z3 offers
 EARLY, LATE, DONE = 1, 2, 3  # the numbers of executions
 _STREAMS = frozenset({Kind.IN, Kind.OUT, *PIN_KINDS})
-
-Turns = Sequence[z3.ArithRef]
 
 
 @dataclass(frozen=True)
@@ -41,19 +40,11 @@ class Code:
         return [op for op in ops if op.kind in kinds or (op.kind in FALLIBLE and not is_harmless(op))]
 
 
-def precedes(first: Turns, second: Turns) -> z3.BoolRef:
-    """In the order of a dictionary."""
-    if len(first) == 1:
-        return first[0] < second[0]
-    return z3.Or(first[0] < second[0], z3.And(first[0] == second[0], precedes(first[1:], second[1:])))
-
-
 def same_count(program: Program, first: Op, second: Op) -> bool:
     """Whether two REPEATs of one block are sure to make as many turns."""
     question = Executions(Setting(program, []))
     question.reach(first, EARLY)
-    question.solver.add(question.last_turn(first, EARLY) != question.last_turn(second, EARLY))
-    return bool(question.solver.check() == z3.unsat)
+    return not question.is_possible(question.last_turn(first, EARLY) != question.last_turn(second, EARLY))
 
 
 def check_order(

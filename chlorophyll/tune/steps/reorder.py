@@ -11,9 +11,10 @@ from functools import partial
 from chlorophyll.ir import BOOL, UNSIGNED_WORD, Block, Kind, Op, Operand, Program, Test, Value
 from chlorophyll.opt.loops import turns_of
 from chlorophyll.opt.needs import is_fixed
+from chlorophyll.opt.question import Turns, precedes
 from chlorophyll.opt.rewriter import count_ops, uses
 from chlorophyll.source import Keep, Span
-from chlorophyll.tune.steps.dependence import Code, Turns, check_order, precedes
+from chlorophyll.tune.steps.dependence import Code, check_order
 from chlorophyll.tune.steps.editor import Carried, Editor, derived, edit, turn_like
 from chlorophyll.tune.steps.nests import Guard, Nest, find_nest
 from chlorophyll.tune.steps.step import Refusal, check_size
