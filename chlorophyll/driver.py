@@ -97,7 +97,7 @@ class _Stages:
         first, *others = offers
         try:
             built = self.build(first)
-        except DoesNotMap as failure:
+        except _DoesNotMap as failure:
             if not others:
                 raise failure.error from None
             nests = tuple(
@@ -107,7 +107,7 @@ class _Stages:
         if others and others[0].is_close:
             from chlorophyll.matrix.race import race  # loads Numba
 
-            with suppress(DoesNotMap):
+            with suppress(_DoesNotMap):
                 return race(self.program, built, self.build(others[0]), self.options.goal)
         return built
 
@@ -127,7 +127,7 @@ class _Stages:
         try:
             mapping = map_program(forms, chip, goal, polisher, self.options.recipe.mapper)
         except CompileError as error:
-            raise DoesNotMap(error) from None
+            raise _DoesNotMap(error) from None
         built = self.checked(mapping, polisher)
         if polisher and built.verdict.doubts:
             from chlorophyll.refine.repair import repair  # loads Numba
@@ -146,7 +146,7 @@ class _Stages:
         """An image without a proof may be wrong on some rare input, so a slower one with one is better."""
         goals: list[Goal] = [self.options.goal, "cores"]
         for goal in list(dict.fromkeys(goals))[self.polisher is None :]:  # not the build that is in doubt
-            with suppress(DoesNotMap, CompileError):
+            with suppress(_DoesNotMap, CompileError):
                 built = self.mapped(forms, goal, None)
                 if not built.verdict.doubts:
                     return built
@@ -163,8 +163,8 @@ class _Stages:
         )
 
 
-class DoesNotMap(Exception):
-    """Unlike a fault of the program or of the compiler, this may not happen to another offer."""
+class _DoesNotMap(Exception):
+    """Unlike a fault of the program or of the compiler, this is a reason to try the next offer."""
 
     def __init__(self, error: CompileError) -> None:
         self.error = error
