@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from argparse import ArgumentParser
 from itertools import groupby
 from urllib.parse import urlsplit
 
@@ -9,7 +10,6 @@ import pytest
 
 import chlorophyll.cli
 import simulator.cli
-from simulator.command import Parser
 from tests.docs.manual import PAGES, ROOT, anchors, blocks, code_spans, links
 
 MAINS = {"chlorc": chlorophyll.cli.main, "chlorsim": simulator.cli.main}
@@ -34,17 +34,19 @@ class Parsed(Exception):
 
 @pytest.fixture
 def parse(monkeypatch):
-    parse_args = Parser.parse_args
+    """Patches the method that every way of parsing goes through, so that no command can get past it."""
+    parse_known_args = ArgumentParser.parse_known_args
 
-    def stop(parser, arguments):
-        parse_args(parser, arguments)
+    def stop(parser, *arguments):
+        _, unknown = parse_known_args(parser, *arguments)
+        assert unknown == []
         raise Parsed
 
     def parse(words):
         with pytest.raises(Parsed):
             MAINS[words[0]](words[1:])
 
-    monkeypatch.setattr(Parser, "parse_args", stop)
+    monkeypatch.setattr(ArgumentParser, "parse_known_args", stop)
     return parse
 
 
