@@ -5,8 +5,6 @@ from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
-from ply import yacc
-
 from chlorophyll.front import limits, syntax
 from chlorophyll.front.errors import USE_32_BITS, no_pointers, suggest
 from chlorophyll.front.lexer import Token
@@ -14,6 +12,7 @@ from chlorophyll.front.marks import MarkedGrammar, marking_terminal
 from chlorophyll.front.of2016.keywords import read_as_2016, special_terminal
 from chlorophyll.front.problems import Problems
 from chlorophyll.front.repair import are_balanced, end_of_statement
+from chlorophyll.front.tables import ply_parser
 from chlorophyll.front.terminals import TERMINAL_OF, TypeNames, refuse_unsupported
 from chlorophyll.source import CompileError
 
@@ -29,7 +28,7 @@ class Parser(MarkedGrammar):
         self.input: list[Token] = []
         self.position = 0  # of the next token to read
         self.lineno = self.lexpos = 0  # PLY gives these to a rule that matches nothing
-        self.ply = yacc.yacc(module=self, debug=False, write_tables=False)
+        self.ply = ply_parser(self)
 
     def parse_unit(self, tokens: list[Token]) -> list[syntax.Node]:
         """After an error it repairs the tokens and starts again, while that is safe and quick."""
