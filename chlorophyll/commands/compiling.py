@@ -115,10 +115,9 @@ def build_fields(compilation: Compilation) -> Fields:
 def _pass_check(
     options: argparse.Namespace, program: Program, chip: Chip, words: list[int] | None
 ) -> PassCheck:
-    from chlorophyll.ir import Kind
     from chlorophyll.verify.passes import PassCheck
 
-    if not options.input and any(op.kind is Kind.IN for op in program.walk()):
+    if not options.input and program.reads_input:
         raise CompileError("--verify-passes needs input for this program", hint="add --input FILE")
     if words is None:
         words = read_input(options, options.input) if options.input else []

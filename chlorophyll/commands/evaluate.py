@@ -39,11 +39,10 @@ class _Stopped(CompileError):
 
 
 def _evaluate(options: argparse.Namespace) -> Fields | None:
-    from chlorophyll.ir import Kind
     from chlorophyll.ir.interpreter import outputs
 
     program = program_of(options)
-    reads = options.input or any(op.kind is Kind.IN for op in program.walk())
+    reads = options.input or program.reads_input
     output = outputs(program, read_input(options, options.input) if reads else [])
     with Progress(f"evaluating {options.source.name}") as progress:
         if options.json:

@@ -1,7 +1,7 @@
 """Verifies that a program obeys the rules in `nodes`. A failure is a fault of the compiler."""
 
 from collections.abc import Sequence
-from graphlib import CycleError, TopologicalSorter
+from graphlib import CycleError
 
 from chlorophyll.ir.nodes import WORD, Block, Kind, Op, Operand, Program, Type, Value
 
@@ -48,9 +48,8 @@ def _check_channels(program: Program) -> None:
 
 
 def _check_no_recursion(program: Program) -> None:
-    calls = {name: [op.callee for op in body.walk() if op.callee] for name, body in program.functions.items()}
     try:
-        TopologicalSorter(calls).prepare()
+        program.callees_first()
     except CycleError as cycle:
         raise InvalidProgram(f"recursion through {cycle.args[1][0]}") from None
 

@@ -12,6 +12,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from graphlib import TopologicalSorter
 
 from chlorophyll.source import NOWHERE, Span
 
@@ -209,6 +210,24 @@ class Program:
     def walk(self) -> Iterator[Op]:
         for body in (self.main, *self.functions.values()):
             yield from body.walk()
+
+    @property
+    def reads_input(self) -> bool:
+        return any(op.reads_input for op in self.walk())
+
+    @property
+    def uses_tile(self) -> bool:
+        return any(op.uses_tile for op in self.walk())
+
+    @property
+    def uses_pins(self) -> bool:
+        return any(op.kind in PIN_KINDS for op in self.walk())
+
+    def callees_first(self) -> list[str]:
+        """The names of the functions, and "" for `main`. Raises CycleError at recursion."""
+        bodies = {"": self.main, **self.functions}
+        callees = {name: [op.callee for op in body.walk() if op.callee] for name, body in bodies.items()}
+        return list(TopologicalSorter(callees).static_order())
 
     def arrays(self) -> list[Array]:
         """The arrays that are read or written, in order of first mention."""

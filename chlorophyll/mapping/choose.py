@@ -33,7 +33,7 @@ def map_program(
     spread = partial(_map_spread, flat, chip, goal, polish, settings)
     if any(binds(op) or place_of(op) for op in smallest.walk()):
         return _map_annotated(smallest, chip, spread)
-    if any(op.uses_tile for op in smallest.walk()):
+    if smallest.uses_tile:
         return _only(spread, "only a program that is spread over the grid can use the tile")
     if settings.style == "streamed":
         return map_streamed(smallest, chip, goal, polish)

@@ -22,7 +22,7 @@ def build_graph(
 ) -> Graph:
     """`program` is word-level and has no calls. Its ops keep their order unless `by_time`."""
     channels = channels_of(chip)
-    uses_tile = any(op.uses_tile for op in program.walk())
+    uses_tile = program.uses_tile
     gated = gate(with_likely_counts(program) if uses_tile else program, channels)
     builder = _GraphBuilder(add_funnels(sequence(gated) if by_time else gated, funnelled), grain, uses_tile)
     root = Region(builder.gated.body, None, 1.0)

@@ -35,6 +35,9 @@ class Digit(NamedTuple):
     def period(self) -> int:
         return self.stride * self.banks
 
+    def indices(self, array: Array, bank: int) -> list[int]:
+        return [i for i in range(array.size) if i // self.stride % self.banks == bank]
+
     def within_bank(self, index: int) -> int:
         return index // self.period * self.stride + index % self.stride
 
@@ -152,7 +155,7 @@ def _banked(program: Program, digits: dict[Array, Digit]) -> Program | None:
 
 
 def _bank(array: Array, digit: Digit, number: int) -> Array:
-    indices = [i for i in range(array.size) if i // digit.stride % digit.banks == number]
+    indices = digit.indices(array, number)
     initial = tuple(array.initial[i] for i in indices if i < len(array.initial))
     return replace(array, name=f"{array.name}_bank{number}", size=len(indices), initial=initial)
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from chlorophyll.ir import Block, Builder, Kind, Op, Operand, Program, Value
 from chlorophyll.ir.meaning import FALLIBLE, PURE
+from chlorophyll.opt.counters import counters
 
 
 class Rewriter(Builder):
@@ -61,6 +62,22 @@ class Rewriter(Builder):
         results = fresh(op.results)
         self.ops.append(rebuilt(op, args, results, blocks))
         return results
+
+    def counters_at(self, loop: Op, turn: Operand) -> dict[Value, Operand]:
+        """What each counter of a REPEAT is after so many turns."""
+        body, found = loop.blocks[0], dict[Value, Operand]()
+        starts = dict(zip(body.params, loop.args[1:], strict=True))
+        for param, step in counters(body).items():
+            moved = self.value(Kind.MUL, turn, step, type=param.type)
+            found[param] = self.value(Kind.ADD, self.operand(starts[param]), moved, type=param.type)
+        return found
+
+
+def with_turn(loop: Op, turn: Value) -> Op:
+    """The REPEAT with one more parameter, which counts its turns from 0."""
+    body, step = loop.blocks[0], Op(Kind.ADD, (turn, 1), fresh([turn]), span=loop.span)
+    body = Block((*body.params, turn), (*body.ops, step), body.yields + step.results)
+    return rebuilt(loop, (*loop.args, 0), loop.results + fresh([turn]), [body])
 
 
 def fresh(values: Iterable[Value]) -> tuple[Value, ...]:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from chlorophyll.ir import UNSIGNED_WORD, WORD, Array, Block, Kind, Op, Operand, Program, Value
+from chlorophyll.ir import UNSIGNED_WORD, WORD, Array, Kind, Op, Operand, Program, Value
 from chlorophyll.opt.algebra import power_of_two
 from chlorophyll.opt.counters import counters
 from chlorophyll.opt.intervals import Range
 from chlorophyll.opt.ranges import analyse
-from chlorophyll.opt.rewriter import Rewriter, fresh, rebuilt
+from chlorophyll.opt.rewriter import Rewriter, with_turn
 
 Atom = Op | Value  # a REPEAT stands for the number of turns that it has finished
 MOST_ATOMS = 6
@@ -103,8 +103,5 @@ class Indexer(Rewriter):
 
     def visit_as(self, original: Op, op: Op) -> None:
         """Copies `op`, which stands for an op of the original program."""
-        if turn := self.turns.get(original):
-            body, step = op.blocks[0], Op(Kind.ADD, (turn, 1), fresh([turn]), span=op.span)
-            body = Block((*body.params, turn), (*body.ops, step), body.yields + step.results)
-            op = rebuilt(op, (*op.args, 0), op.results + fresh([turn]), [body])
-        super().visit(op)
+        turn = self.turns.get(original)
+        super().visit(with_turn(op, turn) if turn else op)

@@ -5,9 +5,7 @@
 With tiles of one turn that is an interchange. Wider tiles keep several elements in hand at once.
 """
 
-from collections.abc import Sequence
-
-from chlorophyll.ir import WORD, Block, Kind, Op, Operand, Program, Value
+from chlorophyll.ir import WORD, Kind, Op, Operand, Program, Value
 from chlorophyll.ir.meaning import PURE
 from chlorophyll.opt.counters import counters
 from chlorophyll.opt.loops import is_plain, turns_of
@@ -76,10 +74,10 @@ class _Tiler(Rewriter):
             self.repeat(
                 turns_of(self.nests[op]) // self.width - 1, [0], lambda first: self.tile(op, first), [WORD]
             )
-            self.bind(op.results, self.counted(op.blocks[0], self.operands(op.args[1:]), turns_of(op)))
+            self.bind(op.results, self.counters_at(op, turns_of(op)).values())
         elif op in self.first_turns:
             body = op.blocks[0]
-            starts = self.counted(body, self.operands(op.args[1:]), self.first_turns[op])
+            starts = list(self.counters_at(op, self.first_turns[op]).values())
             if self.width == 1:
                 self.splice(body, starts)
             else:
@@ -91,13 +89,3 @@ class _Tiler(Rewriter):
         self.first_turns[self.nests[outer]] = first
         super().visit(outer)
         return [self.value(Kind.ADD, first, self.width)]
-
-    def counted(self, body: Block, starts: Sequence[Operand], turns: Operand) -> list[Operand]:
-        """The loop's counters after so many turns."""
-        steps = counters(body)
-        return [
-            self.value(
-                Kind.ADD, start, self.value(Kind.MUL, turns, steps[param], type=param.type), type=param.type
-            )
-            for param, start in zip(body.params, starts, strict=True)
-        ]

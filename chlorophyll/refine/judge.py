@@ -11,7 +11,7 @@ from dataclasses import replace
 from itertools import islice
 
 from chlorophyll.f18a.core import Version, load
-from chlorophyll.ir import PIN_KINDS, Program
+from chlorophyll.ir import Program
 from chlorophyll.mapping.result import Core, Mapping
 from chlorophyll.refine.stretches import picoseconds_saved
 from chlorophyll.report.image import to_image
@@ -123,8 +123,6 @@ class Judge:
 
     def _choose_trials(self, program: Program) -> list[Trial]:
         """Those with the most output, which are the nearest to a steady state."""
-        if any(op.kind in PIN_KINDS for op in program.walk()):
-            return []  # the interpreter has no pins
         made = [trial for trial in islice(make_trials(program), INPUTS_MADE) if trial.output]
         chosen, opcodes = [], 0
         for trial in sorted(made, key=lambda trial: -len(trial.output))[:MOST_TRIALS]:

@@ -2,13 +2,14 @@
 
 Two polynomials of low degree that differ, differ on most inputs, so random words of full width find a wrong
 command at once. Words that the program refuses, such as sizes out of range, are replaced by smaller ones.
+The inputs of trials.py would not do: they are short, for the simulator's sake, and end at a refused word.
 """
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from chlorophyll.ir import PIN_KINDS, WORD, Program
+from chlorophyll.ir import WORD, Program
 from chlorophyll.ir.interpreter import outputs
 from chlorophyll.source import CompileError
 from chlorophyll.verify.trials import Refuted, Trial, difference
@@ -23,7 +24,7 @@ SMALLER = {9: 5, 5: 2, 2: 1, 1: 0}  # what a refused word gives way to; any othe
 
 def try_nests(program: Program, mapped: Program, tiles: Sequence[Tile]) -> int:
     """Returns the number of runs that had some output, all of it right. Raises Refuted."""
-    if any(op.kind in PIN_KINDS for op in program.walk()):
+    if program.uses_pins:
         return 0  # the interpreter has no pins
     trials = [long_trial(program, bits) for bits in WIDTHS]
     for trial in trials:
@@ -53,10 +54,14 @@ def long_trial(program: Program, bits: int) -> Trial:
 def _run(program: Program, words: list[int]) -> tuple[int, list[int], bool]:
     """How many words are read, the output, and whether the program makes an error."""
     output: list[int] = []
-    taken: list[int] = []
-    stream = (taken.append(word) or word for word in words if len(output) < OUTPUTS)  # type: ignore[func-returns-value]
+    rest, failed = iter(words), False
+
+    def stream() -> Iterator[int]:
+        while len(output) < OUTPUTS and (word := next(rest, None)) is not None:
+            yield word
+
     try:
-        output.extend(islice(outputs(program, stream, STEPS), WORDS))
+        output.extend(islice(outputs(program, stream(), STEPS), WORDS))
     except CompileError:
-        return len(taken), output, True
-    return len(taken), output, False
+        failed = True
+    return len(words) - len(list(rest)), output, failed

@@ -36,7 +36,7 @@ class PassCheck:
 
         programs = {node: Program(core.body) for node, core in mapping.cores.items() if core.body}
         culprit = "mapping or code generation"
-        uses_tile = mapping.program and any(op.uses_tile for op in mapping.program.walk())
+        uses_tile = mapping.program and mapping.program.uses_tile
         if len(programs) == len(mapping.cores) and not uses_tile:
             ports = ((node, *link) for node in programs for link in image.chip.neighbours(node).items())
             links = {(node, port): (other, port) for node, port, other in ports}

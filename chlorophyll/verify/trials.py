@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from chlorophyll.ir import PIN_KINDS, WORD, Program
+from chlorophyll.ir import WORD, Program
 from chlorophyll.ir.interpreter import interpret
 from chlorophyll.source import CompileError
 from simulator.image import Image
@@ -33,15 +33,14 @@ def try_image(program: Program, mapped: Program, image: Image) -> int:
 
     `program` is as it was written, and `mapped` is its word-level form.
     """
-    if any(op.kind in PIN_KINDS for op in program.walk()):
-        return 0  # the interpreter has no pins
     return sum(_run(mapped, image, trial, seed) for seed, trial in enumerate(make_trials(program)))
 
 
 def make_trials(program: Program) -> Iterator[Trial]:
-    """Inputs on which the program makes no run-time error."""
-    reads = any(op.reads_input for op in program.walk())
-    for words in _inputs(program, random.Random(0)) if reads else [[]]:
+    """Inputs on which the program makes no run-time error. The interpreter cannot run one that uses pins."""
+    if program.uses_pins:
+        return
+    for words in _inputs(program, random.Random(0)) if program.reads_input else [[]]:
         rest = iter(words)
         try:
             yield Trial(words, interpret(program, rest, PROGRAM_STEPS))
@@ -83,7 +82,7 @@ def _run(mapped: Program, image: Image, trial: Trial, seed: int) -> bool:
                 return False
             fault = "a core never stops"
     if fault or output != trial.output:
-        raise Refuted(f"on the input {_show(trial.words)}, {fault or difference(output, trial.output)}")
+        raise Refuted(f"on the input {show_input(trial.words)}, {fault or difference(output, trial.output)}")
     return bool(output)
 
 
@@ -105,6 +104,6 @@ def difference(output: Sequence[int], meant: Sequence[int]) -> str:
     return f"output word {at + 1} is {output[at]} instead of {meant[at]}"
 
 
-def _show(words: Sequence[int]) -> str:
+def show_input(words: Sequence[int]) -> str:
     more = f" and {len(words) - SHOWN_WORDS} more words" if len(words) > SHOWN_WORDS else ""
     return f"[{' '.join(map(str, words[:SHOWN_WORDS]))}]{more}"

@@ -53,7 +53,7 @@ class Verdict:
 
 
 def _try_tiles(program: Program, mapped: Program | None, image: Image) -> int | None:
-    if not mapped or not any(op.uses_tile for op in mapped.walk()):
+    if not mapped or not mapped.uses_tile:
         return None
     try:
         return try_nests(program, mapped, image.chip.tiles)

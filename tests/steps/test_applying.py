@@ -53,7 +53,7 @@ def test_survey():
     assert (rows.following, facts.loops["cols"].parent) == ("main.loop4", "depth")
     assert facts.loops["depth"].walks == (("a", 2), ("b", 1))
     assert rows.share > 0.8
-    assert facts.steps_for("cols") == {"unroll", "spread", "tile", "split"}
+    assert facts.loops["cols"].steps == {"unroll", "spread", "tile", "split"}
     assert facts.arrays["a"].shape == (4, 4)
     assert facts.arrays["a"].layouts == ("block", "cyclic", "transposed")
     assert facts.functions["read"].calls == 2
@@ -169,7 +169,7 @@ def install(tmp_path, monkeypatch):
 def test_a_plug_in(install):
     install("PEEL")
     assert known_steps()["mine"].parameters == PEEL.parameters
-    assert "mine" in survey(parse(PRODUCT), CHIP).steps_for("cols")
+    assert "mine" in survey(parse(PRODUCT), CHIP).loops["cols"].steps
     assert "cols.part1:3" in outline(applied(PRODUCT, call("mine", "cols", turns=3)))
 
 

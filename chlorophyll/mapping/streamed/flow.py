@@ -13,7 +13,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from graphlib import TopologicalSorter
 
 from chlorophyll.ir import WORD, Block, Kind, Op, Operand, Program, Test, Value
 from chlorophyll.mapping.costs import turns
@@ -72,10 +71,9 @@ class _Function:
 def flatten(program: Program, limits: Limits) -> list[list[Stretch]]:
     """The stretches of main and of each function that it reaches, entry first, callers before callees."""
     bodies = {"": program.main, **program.functions}
-    callees = {name: [op.callee for op in body.walk() if op.callee] for name, body in bodies.items()}
     functions: dict[str, _Function] = {}
     flattened = []
-    for name in reversed(list(TopologicalSorter(callees).static_order())):
+    for name in reversed(program.callees_first()):
         if not name or name in functions:
             flattener = _Flattener(program, limits, functions)
             flattened.append(flattener.function(bodies[name], functions.get(name)))

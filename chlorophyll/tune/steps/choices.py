@@ -1,7 +1,6 @@
 """The steps that only pick: an alternative of an `either`, a call or a copy, the grid or the tile."""
 
 from dataclasses import replace
-from graphlib import TopologicalSorter
 
 from chlorophyll.ir import BOOL, WORD, Kind, Op, Program, Test
 from chlorophyll.opt.inline import inline_except
@@ -43,10 +42,7 @@ def inline(program: Program, function: str, mode: str) -> Program:
         editor.spans = {op: replace(op.span, keep=Keep.CALL) for op in calls}
         return editor.rewrite(program)
     check_size(count_ops(program) + len(calls) * count_ops(program.functions[function]))
-    callees = {
-        name: [op.callee for op in body.walk() if op.callee] for name, body in program.functions.items()
-    }
-    return inline_except(program, [it for it in TopologicalSorter(callees).static_order() if it != function])
+    return inline_except(program, [it for it in program.callees_first() if it not in ("", function)])
 
 
 def offload(program: Program, loop: Op, side: str, dataflow: str, sums: int) -> Program:

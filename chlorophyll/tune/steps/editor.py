@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from chlorophyll.ir import UNSIGNED_WORD, WORD, Kind, Op, Operand, Program, Type, Value
-from chlorophyll.opt.counters import counters
 from chlorophyll.opt.loops import turns_of
 from chlorophyll.opt.needs import is_fixed
 from chlorophyll.opt.rewriter import Rewriter
@@ -62,15 +61,6 @@ class Editor(Rewriter):
         if is_fixed(loop):
             return turns_of(loop) - 1
         return self.value(Kind.COPY, self.operand(loop.args[0]), type=UNSIGNED_WORD)
-
-    def counters_at(self, loop: Op, turn: Operand) -> dict[Value, Operand]:
-        """What each counter of a REPEAT is after so many turns."""
-        body, found = loop.blocks[0], dict[Value, Operand]()
-        starts = dict(zip(body.params, loop.args[1:], strict=True))
-        for param, step in counters(body).items():
-            moved = self.value(Kind.MUL, turn, step, type=param.type)
-            found[param] = self.value(Kind.ADD, self.operand(starts[param]), moved, type=param.type)
-        return found
 
     def results_of(self, loop: Op, others: dict[Value, Operand]) -> Carried:
         """The results of a REPEAT, given the last values of the parameters that are not counters."""

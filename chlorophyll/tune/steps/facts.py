@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from graphlib import TopologicalSorter
 from math import prod
 
 from chlorophyll.ir import Array, Block, Kind, Op, Program
@@ -83,10 +82,6 @@ class Survey:
     functions: dict[str, FunctionFacts]
     eithers: dict[str, EitherFacts]
 
-    def steps_for(self, target: str) -> frozenset[str]:
-        kinds = (self.loops, self.arrays, self.functions, self.eithers)
-        return frozenset().union(*(kind[target].steps for kind in kinds if target in kind))
-
 
 @deep_stack()
 def survey(program: Program, chip: Chip, calls: Sequence[Call] = ()) -> Survey:
@@ -131,8 +126,7 @@ def _work(program: Program) -> dict[Op, float]:
                 add_up(inner, min(runs * turns, 1e30))
 
     bodies = {"": program.main, **program.functions}
-    callees = {name: [op.callee for op in body.walk() if op.callee] for name, body in bodies.items()}
-    for name in reversed(list(TopologicalSorter(callees).static_order())):
+    for name in reversed(program.callees_first()):
         add_up(bodies[name], entries[name])
     total = sum(work.values()) or 1.0
     return {op: amount / total for op, amount in work.items()}

@@ -144,9 +144,9 @@ class _Banker(_Mover):
     def __init__(self, program: Program, array: Array, digit: Digit) -> None:
         super().__init__(program, array)
         self.digit = digit
-        for n in range(digit.banks):
-            indices = [i for i in range(array.size) if i // digit.stride % digit.banks == n]
-            self.parts.append(_gathered(array, f"{array.name}_bank{n}", indices))
+        self.parts = [
+            _gathered(array, f"{array.name}_bank{n}", digit.indices(array, n)) for n in range(digit.banks)
+        ]
 
     def access(self, op: Op, index: Sum) -> Sequence[Operand]:
         bank, within = self.divide(index, self.digit.stride)

@@ -1,11 +1,11 @@
 """Tests the result of a step that comes with no proof: a plug-in, or a choice among alternatives."""
 
-from chlorophyll.ir import PIN_KINDS, Program
+from chlorophyll.ir import Program
 from chlorophyll.ir.checker import InvalidProgram, check
 from chlorophyll.ir.interpreter import interpret
 from chlorophyll.source import CompileError
 from chlorophyll.tune.steps.step import Refusal
-from chlorophyll.verify.trials import PROGRAM_STEPS, SHOWN_WORDS, difference, make_trials
+from chlorophyll.verify.trials import PROGRAM_STEPS, difference, make_trials, show_input
 
 SLOWER = 100  # times as many steps as the original may take, before the result counts as stuck
 
@@ -22,8 +22,6 @@ def check_form(result: object) -> Program:
 
 def compare(before: Program, after: Program) -> int:
     """Returns the number of made-up inputs that gave some output, all of it the same. Raises Refusal."""
-    if any(op.kind in PIN_KINDS for op in before.walk()):
-        return 0  # the interpreter has no pins
     agreed = 0
     for trial in make_trials(before):
         try:
@@ -32,8 +30,8 @@ def compare(before: Program, after: Program) -> int:
         except CompileError as error:
             fault = f"line {error.span.line} fails: {error.message}"
         if fault:
-            words = " ".join(map(str, trial.words[:SHOWN_WORDS])) + " ..." * (len(trial.words) > SHOWN_WORDS)
             hint = "if the program is never given such input, say so with `assume`"
-            raise Refusal(f"it changes the output: on the input [{words}], {fault}", hint=hint)
+            words = show_input(trial.words)
+            raise Refusal(f"it changes the output: on the input {words}, {fault}", hint=hint)
         agreed += bool(trial.output)
     return agreed
