@@ -3,13 +3,12 @@
 A node is named by the integer `row * 100 + column`. Neighbours know their shared port by one name.
 """
 
-import tomllib
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from simulator import fields
-from simulator.errors import Fault, read_text
+from simulator.errors import Fault, read_toml
 from simulator.isa import PORTS, WAKE_PIN, Timing
 from simulator.limits import MAX_CHIP_MIB, MAX_CLAIMS
 from simulator.tile.description import Tile, read_tile
@@ -160,11 +159,7 @@ def load_chip(name_or_path: str | Path = DEFAULT_CHIP) -> Chip:
         if str(name_or_path) not in names:
             raise Fault(f"unknown chip '{name_or_path}': give {', '.join(names)} or a .toml file")
         path = SHIPPED / f"{name_or_path}.toml"
-    try:
-        table = tomllib.loads(read_text(path, MAX_CHIP_MIB))
-    except (ValueError, RecursionError) as error:
-        raise Fault(f"{path}: not TOML: {error}") from None
-    return Chip.from_table({"name": path.stem} | table, str(path))
+    return Chip.from_table({"name": path.stem} | read_toml(path, MAX_CHIP_MIB), str(path))
 
 
 def _given(table: dict[str, Any]) -> dict[str, Any]:
@@ -176,6 +171,8 @@ def _read_serial(chip: Chip, value: object, place: str) -> int:
     node = chip.read_node(value, place)
     if chip.role(node).boot != "async" or not {WAKE_PIN, 1} <= set(chip.role(node).pins):
         fields.refuse(value, place, 'a node with boot = "async" and pins 17 and 1')
+    if not chip.wake_port(node):
+        fields.refuse(value, place, "a node on the edge, which can wait for its pin")
     return node
 
 
@@ -188,6 +185,8 @@ def _with_tiles(chip: Chip, value: object, place: str) -> Chip:
         node, port = chip.read_outward_port(item, at, "tile")
         if port == chip.wake_port(node):
             raise Fault(f"{at}: node {node} waits for its pin on `{port}`; take it out of [nodes] first")
+        if node == chip.serial:
+            raise Fault(f"{at}: node {node} is the serial node, which runs no part of a program")
         if (node, port) in wired:
             raise Fault(f"{at}: `{port}` of node {node} is wired twice")
         wired.add((node, port))

@@ -49,6 +49,17 @@ class Parser(argparse.ArgumentParser):
         self.exit(_print_only(self.format_help()))
 
 
+def positive(kind: Callable[[str], float], below: float = 1e9) -> Callable[[str], float]:
+    """The type of an option."""
+
+    def positive_number(text: str) -> float:
+        if not 0 < (number := kind(text)) < below:
+            raise ValueError
+        return number
+
+    return positive_number
+
+
 class _Version(argparse.Action):
     """Looks the version up only when asked, since that takes longer than all of `--help`."""
 

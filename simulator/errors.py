@@ -3,6 +3,7 @@
 import sys
 from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 from simulator.limits import MAX_STREAM_MIB
 
@@ -15,6 +16,15 @@ class Fault(Exception):
 
 def read_text(path: str | Path | None, most_mib: int = MAX_STREAM_MIB) -> str:
     return decode(read_bytes(path, most_mib))
+
+
+def read_toml(path: str | Path, most_mib: int) -> dict[str, Any]:
+    import tomllib  # `--help` is quicker without it
+
+    try:
+        return tomllib.loads(read_text(path, most_mib))
+    except (ValueError, RecursionError) as error:
+        raise Fault(f"{path}: not TOML: {error}") from None
 
 
 def decode(data: bytes) -> str:

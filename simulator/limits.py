@@ -1,10 +1,7 @@
 """Where a file that is too large, or a run that may never end, is cut off."""
 
-MAX_CHIP_MIB, MAX_IMAGE_MIB, MAX_STREAM_MIB = (
-    1,
-    16,
-    32,
-)  # the last for input words, pins and ROM dumps
+MAX_CHIP_MIB, MAX_IMAGE_MIB = 1, 16
+MAX_STREAM_MIB = 32  # of input words, pins and ROM dumps
 MAX_STEPS = 2_000_000_000  # opcodes over all cores, and turns of each tile, unless the user asks for more
 MAX_OUTPUT = 10_000_000  # words, which are held in memory
 MAX_PIN_WRITES = 1_000_000  # writes to `io` that change a pin, which are held in memory too

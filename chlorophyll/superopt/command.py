@@ -1,17 +1,17 @@
 """`chlorc superopt`: the cheapest code for one task that can be found in a given time."""
 
 import argparse
-import tomllib
 from typing import Any
 
 from chlorophyll.superopt.attempt import SEARCHES
 from chlorophyll.superopt.isa import Reading
-from chlorophyll.superopt.options import add_resource_options, positive
+from chlorophyll.superopt.options import add_resource_options
 from chlorophyll.superopt.task import BUILT_IN, read_task
-from simulator.command import Parser, run_command
-from simulator.errors import Fault, read_text
+from simulator.command import Parser, positive, run_command
+from simulator.errors import read_toml
 
 SETTINGS = ("isa", "code", "inputs", "outputs", "max_input")  # of a task, which options can also give
+MOST_MIB = 1  # of a task file
 EXAMPLES = """\
   chlorc superopt --code 'push 65536 pop - 1 + +'
   chlorc superopt task.toml --seconds 600 --jobs 4 --rules mine.txt"""
@@ -42,10 +42,7 @@ def _parser() -> argparse.ArgumentParser:
 def _read(options: argparse.Namespace) -> Reading:
     settings: dict[str, Any] = {"isa": "f18a", "inputs": 1, "outputs": 1}
     if options.task is not None:
-        try:
-            settings = tomllib.loads(read_text(options.task, 1))
-        except tomllib.TOMLDecodeError as error:
-            raise Fault(f"{options.task}: {error}") from None
+        settings = read_toml(options.task, MOST_MIB)
     given = {key: value for key in SETTINGS if (value := getattr(options, key)) is not None}
     return read_task(settings | given, options.task or "the command line", options.cost)
 

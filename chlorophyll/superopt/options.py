@@ -1,9 +1,10 @@
 """The command-line options that say where searches run and keep their finds. Importing this is quick."""
 
 import argparse
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
+
+from simulator.command import positive
 
 DEFAULT_MEMORY_MIB = 2048
 
@@ -13,15 +14,6 @@ class Resources(NamedTuple):
     scheduler: str | None = None  # the address of a Dask cluster's
     memory_mib: int = DEFAULT_MEMORY_MIB
     rules: Path | None = None  # the user's own file of them
-
-
-def positive(kind: Callable[[str], float]) -> Callable[[str], float]:
-    def positive_number(text: str) -> float:
-        if not 0 < (number := kind(text)) < 1e9:
-            raise ValueError
-        return number
-
-    return positive_number
 
 
 def add_worker_options(parser: argparse.ArgumentParser) -> None:

@@ -40,7 +40,9 @@ def test_says_whether_the_result_is_proved_shortest(capsys, arguments, ending):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("isa = ", "task.toml: Invalid value"),
+        ("isa = ", "task.toml: not TOML: Invalid value"),
+        pytest.param("isa = " + "[" * 5000, "task.toml: not TOML", id="deep"),
+        pytest.param("inputs = " + "1" * 5000, "task.toml: not TOML", id="long"),
         (TASK.replace("inputs = 1\n", ""), "'inputs' is missing"),
         (TASK + "max_inputs = 3", "unknown key 'max_inputs'"),
         (TASK.replace("f18a", "z80"), "isa: expected f18a, rv32im, or the module:name of an Isa"),
