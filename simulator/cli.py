@@ -2,13 +2,14 @@
 
 import argparse
 import json
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from simulator.command import FaultWithFields, Fields, Parser, print_text, run_command
+from simulator.command import FaultWithFields, Fields, Parser, positive, print_text, run_command
 from simulator.debug.options import add_watch_options, is_watched, open_commands
 from simulator.disassembler import disassemble
 from simulator.errors import Fault, read_text
@@ -45,7 +46,7 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--max-steps",
         metavar="N",
-        type=positive_integer,
+        type=positive(int, math.inf),
         help=f"give up after N opcodes over all cores (default: {MAX_STEPS:_}, or never with --until)",
     )
     add_input_options(parser)
@@ -53,14 +54,13 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
     add_watch_options(parser)
 
 
-def positive_integer(text: str) -> int:
-    if int(text) < 1:
-        raise ValueError(text)
-    return int(text)
-
-
-def simulate_with(
-    image: Image, options: argparse.Namespace, rom: Rom | None = None, profile: bool = False, baud: int = 0
+def _simulate(
+    image: Image,
+    options: argparse.Namespace,
+    rom: Rom | None,
+    profile: bool,
+    baud: int,
+    words: list[int] | None,
 ) -> Result:
     """Runs as the options say, or raises RunFault. `profile` makes one even without `--profile`.
 
@@ -68,7 +68,8 @@ def simulate_with(
     """
     watched, commands = is_watched(options), open_commands(options, image)
     pins = parse_pins(read_text(options.pins), image.chip, options.pins) if options.pins else []
-    words = read_input(options, options.input) if image.input or options.input else []
+    if words is None:
+        words = read_input(options, options.input) if image.input or options.input else []
     # Numba is slow to import, so bad files are refused first.
     from simulator.engine.scheduler import advance
     from simulator.engine.state import NEVER, TICKS_PER_NS, Ledger, Machine
@@ -113,14 +114,16 @@ def run_and_print(
     keep: Callable[[Result, str], None] | None = None,
     print_output: bool = True,
     baud: int = 0,
+    words: list[int] | None = None,
 ) -> Fields:
     """Prints the output and writes the files asked for, even after a fault. Returns the fields for `--json`.
 
     `keep` is given the result, with a profile, and the text of its fault if it has one.
+    `words` are those of `--input`, if they are read already: a pipe gives them only once.
     """
     printer, fault = Printer(output_format(options)), None
     try:
-        result = simulate_with(image, options, rom, keep is not None, baud)
+        result = _simulate(image, options, rom, keep is not None, baud, words)
     except RunFault as stopped:
         result, fault = stopped.result, stopped
     try:

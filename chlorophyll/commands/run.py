@@ -11,6 +11,7 @@ from simulator.cli import add_run_options, run_and_print
 from simulator.command import Fields, Parser
 from simulator.errors import Fault
 from simulator.result import Result
+from simulator.streams.options import read_input
 from simulator.terminal import print_message
 
 DESCRIPTION = "Compiles a program, simulates it and prints its output."
@@ -33,10 +34,11 @@ def main(arguments: list[str]) -> int:
 
 def _run(options: argparse.Namespace) -> Fields:
     source = source_of(options)
-    for file in filter(None, (options.input, options.pins)):
-        if not os.path.exists(file):  # said now, and not after a long build
-            raise Fault(f"{file}: {os.strerror(errno.ENOENT)}")
-    compilation = compile_source(options, source)
+    # Bad files are refused now, and not after a long build.
+    words = read_input(options, options.input) if options.input else None
+    if options.pins and not os.path.exists(options.pins):
+        raise Fault(f"{options.pins}: {os.strerror(errno.ENOENT)}")
+    compilation = compile_source(options, source, words)
     from chlorophyll.report.compilation import explain
     from chlorophyll.report.folder import Folder
     from chlorophyll.report.run_data import describe_run
@@ -51,4 +53,4 @@ def _run(options: argparse.Namespace) -> Fields:
         def keep(result: Result, fault: str) -> None:
             folder.save(options.folder, describe_run(folder.data, image, result, fault))
 
-    return {**run_and_print(image, options, keep=keep), "build": build_fields(compilation)}
+    return {**run_and_print(image, options, keep=keep, words=words), "build": build_fields(compilation)}

@@ -1,6 +1,7 @@
 """`--help`, `--version`, `--json` and stream formats, for the commands of `chlorc`."""
 
 import json
+import os
 import subprocess
 import sys
 from importlib.metadata import version
@@ -90,3 +91,12 @@ def test_a_closed_pipe_ends_eval_at_once_and_quietly():
         assert child.stdout.readline() == b"0\n"
         child.stdout.close()
         assert (child.stderr.read(), child.wait()) == (b"", 0)
+
+
+def test_words_from_a_pipe_serve_both_the_passes_and_the_run(capsys):
+    reader, writer = os.pipe()
+    with open(reader), open(writer, "w") as pipe:
+        pipe.write("16384 32768")
+        pipe.close()
+        fields = printed_json(capsys, "run", "app.cl", "-O0", "--verify-passes", f"--input=/dev/fd/{reader}")
+    assert fields["output"] == [32768, 65536]
