@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from simulator.source_map import SourceLine
+from simulator.source_map import SourceLine, printable
 
 MOST_CORES, MOST_UNITS, MOST_RUNNING, MOST_WAITING = 10, 10, 10, 5
 LONGEST_CELL = 70
@@ -132,6 +132,5 @@ def _table(title: str, columns: Sequence[str], rows: list[list[str]], most: int)
 
 
 def _tidy(text: str) -> str:
-    """An image may hold any text, and a terminal would obey its control characters."""
-    shown = "".join(c if c.isprintable() else "?" for c in " ".join(text.split()))
+    shown = printable(" ".join(text.split()))
     return shown if len(shown) <= LONGEST_CELL else shown[: LONGEST_CELL - 3] + "..."

@@ -1,7 +1,6 @@
 """`chlorc load`: runs a build on an evaluation board."""
 
 import argparse
-import os
 from contextlib import closing
 
 from chlorophyll.board.feed import Feed, standard_input
@@ -19,7 +18,6 @@ from simulator.streams.options import (
 )
 
 PATIENCE, MOST_PATIENCE = 2, 3600  # seconds
-STANDARD_OUTPUT = 1
 EXAMPLES = """\
   chlorc app.cl --chip ga144-eval -o out/
   chlorc load out/ --port /dev/ttyUSB0 --input words.txt"""
@@ -57,13 +55,12 @@ def _load(options: argparse.Namespace) -> Fields:
     output: list[int] = []
 
     def show(words: list[int]) -> bool:
-        """False once nobody reads the output: printing to a closed pipe replaces it."""
+        """False once nobody reads the output."""
         if options.json:
             output.extend(words)
-            return True
-        before = os.fstat(STANDARD_OUTPUT)
-        printer.write(words)
-        return os.path.samestat(before, os.fstat(STANDARD_OUTPUT))
+        else:
+            printer.write(words)
+        return not printer.unread
 
     with closing(Link(options.port, options.baud, options.timeout)) as link:
         try:

@@ -81,10 +81,9 @@ def _hottest_line(image: Image, worker: _Worker) -> str:
     lines: defaultdict[str, float] = defaultdict(float)
     for node, address, ns in worker.core.words:
         if node in image.source and (line := image.source[node].line(address)):
-            lines[f"{line.file}:{line.number}"] += ns
+            lines[line.place] += ns
     place = max(lines, key=lines.__getitem__, default="")
-    shown = "".join(c if c.isprintable() else "?" for c in place)  # a file's name may hold any bytes
-    return place and f", and {_percent(lines[place] / worker.core.running_ns)} of its running is on {shown}"
+    return place and f", and {_percent(lines[place] / worker.core.running_ns)} of its running is on {place}"
 
 
 def _percent(share: float) -> str:

@@ -6,17 +6,25 @@ from dataclasses import replace
 import numpy as np
 
 from simulator.board.rom import COLD, reset_address
-from simulator.board.uart import FRAME_BITS, RECEIVE_PIN, TRANSMIT_PIN, Receiver, edges
+from simulator.board.uart import FRAME_BITS, RECEIVE_PIN, Receiver, edges
 from simulator.chip import Chip
 from simulator.engine.readout import next_clock
 from simulator.engine.state import CHANGE, NEVER, TICKS_PER_NS, Array, Machine
 from simulator.image import Image, Node
+from simulator.isa import MASK
 
 
 def reset_chip(chip: Chip, names: Iterable[int]) -> Image:
     """These nodes just after a reset. The chip loses its serial node, so that the engine runs it as it is."""
     nodes = {name: Node(p=COLD if name == chip.serial else reset_address(chip, name)) for name in names}
     return Image(nodes, replace(chip, serial=None))
+
+
+def add_output(machine: Machine, word: int, clock: int) -> None:
+    """Counts a word that came over the line as the run's output."""
+    host = machine.host[0]
+    at, host["written"] = host["written"], host["written"] + 1
+    machine.output[at], machine.output_clocks[at] = word & MASK, clock
 
 
 class Line:
@@ -50,7 +58,7 @@ class Line:
             writes: Array = machine.writes[: host["logged"]]
             own = writes["core"] == self._index
             for clock, _, _, io in writes[own].tolist():
-                self._receiver.follow(clock, io >> TRANSMIT_PIN - 1 & 3 == 3)
+                self._receiver.follow_io(clock, io)
             others = writes[~own]
             writes[: len(others)], host["logged"] = others, len(others)
         now = next_clock(self.machine)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from simulator.board.line import Line, reset_chip
+from simulator.board.line import Line, add_output, reset_chip
 from simulator.board.protocol import BOOT_WORD, DEFAULT_BAUD, Host, is_compiled, refuse_other_streams
 from simulator.board.rehearsal import rehearse
 from simulator.board.rom import boot_rom
@@ -158,12 +158,10 @@ class _SimulatedHost:
             core["has_rom"] = self._keeps_rom
 
     def _hear(self, line: Line, clock: int, byte: int) -> None:
-        host, machine = self._host, line.machine
+        host = self._host
         host.hear(byte)
         if host.output:
-            at = machine.host[0]["written"]
-            machine.output[at], machine.output_clocks[at] = host.output.pop() & MASK, clock
-            machine.host[0]["written"] += 1
+            add_output(line.machine, host.output.pop(), clock)
         if batch := [int(word) & MASK for word in self._words[self._given : self._given + host.room]]:
             self._given += len(batch)
             line.send(host.answer(batch), clock + TURN_AROUND)

@@ -35,6 +35,10 @@ class Receiver:
         if high != len(self._edges) % 2:
             self._edges.append(time)
 
+    def follow_io(self, time: float, io: int) -> None:
+        """Takes a write of the serial node to `io`. 3 in a pin's two bits drives it high."""
+        self.follow(time, io >> TRANSMIT_PIN - 1 & 3 == 3)
+
     def take(self, now: float) -> Iterator[tuple[float, int]]:
         """The bytes that are complete before `now`, each with the time of the middle of its stop bit."""
         while self._edges and (end := self._edges[0] + (FRAME_BITS - 0.5) * self._bit_time) < now:

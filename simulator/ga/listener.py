@@ -1,13 +1,13 @@
 """Listens to node 708's serial line as the `ga` command does after loading a program."""
 
+from simulator.board.line import add_output
 from simulator.board.protocol import Host
-from simulator.board.uart import TRANSMIT_PIN, Receiver
+from simulator.board.uart import Receiver
 from simulator.engine.readout import next_clock
 from simulator.engine.state import TICKS_PER_NS, Ledger, Machine
 from simulator.errors import Fault
 from simulator.ga.load import SERIAL_NODE
 from simulator.image import Image
-from simulator.isa import MASK
 from simulator.run import Drive
 
 
@@ -21,18 +21,16 @@ class Listener:
 
     def __call__(self, machine: Machine, ledger: Ledger | None, horizon: int, reach: int) -> int:
         end = self._drive(machine, ledger, horizon, reach)
-        host = machine.host[0]
-        for clock, index, _, io in machine.writes[: host["logged"]].tolist():
+        for clock, index, _, io in machine.writes[: machine.host[0]["logged"]].tolist():
             if index == self._index:
-                self._receiver.follow(clock, io >> TRANSMIT_PIN - 1 & 3 == 3)
+                self._receiver.follow_io(clock, io)
         try:
             for time, byte in self._receiver.take(next_clock(machine)):
                 self._host.hear(byte)
                 if self._host.ended:
                     return min(end, int(time))
                 if self._host.output:
-                    at, host["written"] = host["written"], host["written"] + 1
-                    machine.output[at], machine.output_clocks[at] = self._host.output.pop() & MASK, int(time)
+                    add_output(machine, self._host.output.pop(), int(time))
         except Fault as fault:
             self.fault = f"node {SERIAL_NODE}'s serial line: {fault}; --baud 0 leaves it unread"
             return min(end, horizon)
