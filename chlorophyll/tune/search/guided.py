@@ -14,7 +14,7 @@ from chlorophyll.tune.search.scout import Candidate, Scout
 from chlorophyll.tune.search.strategies import Strategy
 from chlorophyll.tune.settings import OF_MAPPER
 
-FORMS, SKETCHES, VARIATIONS = 3, 6, 12  # for each trial
+FORMS, SKETCHES, VARIATIONS = 2, 4, 12  # for each trial
 PARENTS = 6
 KEPT = 400  # candidates that wait
 
@@ -26,12 +26,15 @@ class Guided(Strategy):
         self.waiting: list[Candidate] = []
 
     def propose(self, count: int) -> list[Candidate]:
-        self.waiting += self.scout.find(self.starts, KEPT)
+        """The likelier starts come first, since the model may be wrong about what it prefers to them."""
+        starts = self.scout.find(self.starts, KEPT)
+        chosen = Belief(self.ranker, self.goal, [], starts).contenders()[:count]
+        self.waiting += starts
         self.waiting += self.scout.find(self._children(_shapes_form), FORMS * count, SKETCHES * count)
         self.waiting += self.scout.find(self._variations(), VARIATIONS * count)
         self.waiting += super().propose(max(count - len(self.waiting), 0))
         belief = Belief(self.ranker, self.goal, self.trials, self.waiting)
-        chosen = belief.most_promising(count)
+        chosen = belief.most_promising(count, chosen)
         self.waiting = [it for it in belief.by_promise() if it not in chosen][:KEPT]
         return chosen
 

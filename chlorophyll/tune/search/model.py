@@ -19,10 +19,11 @@ from chlorophyll.tune.search.scout import Candidate, Trial
 
 RANKER = Path(__file__).parents[1] / "data" / "ranker.txt"
 FAILURE = 0.7  # how much dearer than expected a point counts if it does not fit
+FAR = 0.5  # more than the model is often out by
 
 # Standard deviations of what the trees get wrong: their scale, for forms that look alike, for one form, for
 # like mapper settings, and by the annealer's luck.
-SLOPE, ALIKE, FORM, SETTINGS, LUCK = 0.2, 0.12, 0.04, 0.05, 0.04
+SLOPE, ALIKE, FORM, SETTINGS, LUCK = 0.2, 0.12, 0.12, 0.05, 0.06
 FORM_REACH, SETTINGS_REACH = 0.3, 3.0  # distances, in logarithms and in settings that differ
 
 
@@ -60,14 +61,18 @@ class Belief:
         costs = np.concatenate([self.costs, self.mean[self.tried :]])
         return [self.candidates[index] for index in _order(costs) if costs[index] < math.inf]
 
+    def contenders(self) -> list[Candidate]:
+        """Those that are not expected to be far worse than the best, the best first."""
+        return [self.candidates[index] for index in _order(self.mean) if self.mean[index] < self.best + FAR]
+
     def by_promise(self) -> list[Candidate]:
         return [self.candidates[self.tried + index] for index in _order(-self._promise())]
 
-    def most_promising(self, count: int) -> list[Candidate]:
+    def most_promising(self, count: int, first: Sequence[Candidate] = ()) -> list[Candidate]:
         """Each is taken to turn out as expected, so that the next is chosen for what it adds."""
         chosen: list[Candidate] = []
         while len(chosen) < min(count, len(self.candidates) - self.tried):
-            chosen.append(next(it for it in self.by_promise() if it not in chosen))
+            chosen.append(next(it for it in (*first, *self.by_promise()) if it not in chosen))
             index = self.candidates.index(chosen[-1])
             self._observe(index, self.mean[index])
         return chosen
