@@ -153,7 +153,7 @@ class Algebra:
                 self.index(it.yields[branch.results.index(atom.value)], EXACTLY) for it in branch.blocks
             )
             margins = self.margins(branch.test, branch.args[0])
-            signs = (sign for sign in (1, -1) if margins in ([(one - other) * sign - tie] for tie in (0, 1)))
+            signs = (sign for sign in (1, -1) if margins in [[(one - other) * sign - tie] for tie in (0, 1)])
             plain = not any(isinstance(it, Leaf) for it in (*one.atoms, *other.atoms))
             self._extremes[atom] = next(((sign, one, other) for sign in signs if plain), None)
         return self._extremes[atom]

@@ -85,8 +85,8 @@ def _one_exit(algebra: Algebra, loop: Op) -> list[Op] | None:
         loop.args[body.params.index(counter)],
         [_falling(algebra, loop, it, counter) for it in exits],
     )
-    for kept, other, margin, rest in ((*exits, *margins), (*exits[::-1], *margins[::-1])):
-        limit = (margin + algebra.leaf(counter)).number if margin and rest else None
+    for kept, other, margin in zip(exits, reversed(exits), margins, strict=True):
+        limit = (margin + algebra.leaf(counter)).number if margin and all(margins) else None
         if limit is not None and isinstance(start, int) and abs(start) < SMALL and limit - start < MOST_TURNS:
             guarded = _guarded(body, counter, tail, [(other.test.opposite, other.args[0])])
             new = Block(body.params, (*head, kept, *guarded.ops), guarded.yields)

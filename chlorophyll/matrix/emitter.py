@@ -7,7 +7,7 @@ from chlorophyll.matrix.polynomial import Atom, Capped, Dim, Leaf, Poly, When
 from chlorophyll.matrix.region import Region
 from chlorophyll.matrix.steps import Each, Order, Provided, Put, Result, Step, Update, walk
 from chlorophyll.opt.loops import free_values
-from chlorophyll.opt.rewriter import Rewriter, fresh, rebuilt
+from chlorophyll.opt.rewriter import Rewriter, with_turn
 from simulator.tile.commands import COMMAND_PORT, Command, Loop
 from simulator.tile.description import channel
 
@@ -27,9 +27,7 @@ class Emitter(Rewriter):
     def visit(self, op: Op) -> None:
         if op.kind is Kind.REPEAT:
             turn = self.counters[op] = Value(UNSIGNED_WORD, "turn")
-            body, step = op.blocks[0], Op(Kind.ADD, (turn, 1), fresh([turn]), span=op.span)
-            body = Block((*body.params, turn), (*body.ops, step), body.yields + step.results)
-            op = rebuilt(op, (*op.args, 0), op.results + fresh([turn]), [body])
+            op = with_turn(op, turn)
         super().visit(op)
 
     def run(self, region: Region | None, steps: Iterable[Step]) -> None:

@@ -26,6 +26,7 @@ from chlorophyll.opt.intervals import Range, multiply, whole
 from simulator.tile.commands import SUM_BITS
 
 SHARED = 4  # results, for which a sum is worth computing once
+LONG_SUM = 24  # terms; a shorter sum is repeated in less time than its result takes to leave
 TOO_WIDE = "a factor needs more than 18 bits"
 
 
@@ -86,7 +87,8 @@ class Products:
     def _once(self, product: Product, size: int, bits: int) -> list[Product]:
         """A sum that is the same for many results, such as a row's sum of squares, is computed ahead."""
         own = self.region.size(self.shop.free_dims([product]))
-        if not product.summed or product.whens or SHARED * own > size or bits > HALF + WORD.bits:
+        long = self.region.size(product.summed) > LONG_SUM
+        if not long or product.whens or SHARED * own > size or bits > HALF + WORD.bits:
             return [product]
         low, constant = self.shop.compute([product], wide=bits > WORD.bits), self.scratchpad.constant
         high = Product(Element(low.array, low.offset + 1), constant(1 << HALF))

@@ -9,10 +9,10 @@ from chlorophyll.ir import WORD, Block, Kind, Op, Operand, Value
 from chlorophyll.ir.meaning import PURE
 from chlorophyll.matrix.algebra import Algebra
 from chlorophyll.matrix.polynomial import Atom, Capped, Dim, Leaf, Poly, When, in_order
-from chlorophyll.matrix.survey import Frame
 from chlorophyll.opt.intervals import Range, add, exactly, multiply
 from chlorophyll.opt.loops import free_values
 from chlorophyll.opt.rewriter import is_harmless
+from chlorophyll.opt.structure import Frame
 
 _REPEATABLE = (*PURE, Kind.LOAD, Kind.IF)
 

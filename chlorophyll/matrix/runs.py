@@ -17,8 +17,8 @@ from chlorophyll.matrix.ports import inward_ports, outward_ports, side_port
 from chlorophyll.matrix.region import Refusal, Region, length
 from chlorophyll.matrix.scratchpad import Scratchpad
 from chlorophyll.matrix.steps import Element, Order, order
-from chlorophyll.matrix.survey import Frame
 from chlorophyll.opt.rewriter import is_harmless
+from chlorophyll.opt.structure import Frame
 from simulator.tile.commands import Action
 from simulator.tile.description import channel
 

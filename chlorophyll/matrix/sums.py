@@ -5,7 +5,7 @@ from collections.abc import Container
 from chlorophyll.ir import Kind, Op, Operand, Test, Value
 from chlorophyll.matrix.polynomial import Dim, Holds, Over, Poly
 from chlorophyll.matrix.region import Region
-from chlorophyll.matrix.survey import Frame
+from chlorophyll.opt.structure import Frame
 
 
 class Sums:

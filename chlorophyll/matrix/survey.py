@@ -1,49 +1,26 @@
-"""Where each op of a program lies, and where each value comes from and goes."""
+"""The structure of a program, with where each value goes and what it can be."""
 
 from collections import defaultdict
 from collections.abc import Container, Iterator
-from typing import NamedTuple
 
-from chlorophyll.ir import Array, Block, Kind, Op, Operand, Program, Test, Value
+from chlorophyll.ir import Array, Kind, Op, Operand, Program, Value
 from chlorophyll.ir.meaning import PURE
 from chlorophyll.opt.intervals import EXACT
+from chlorophyll.opt.promote import ACCESSES
 from chlorophyll.opt.ranges import analyse
 from chlorophyll.opt.rewriter import exits_of
-
-ACCESSES = (Kind.LOAD, Kind.STORE, Kind.RESET)
-
-
-class Frame(NamedTuple):
-    """One block around an op."""
-
-    op: Op
-    arm: int
-
-    @property
-    def test(self) -> Test:
-        """That an IF's argument passes on the way to this arm."""
-        return self.op.test.opposite if self.arm else self.op.test
+from chlorophyll.opt.structure import Structure
 
 
-class Survey:
+class Survey(Structure):
     """The program has no functions."""
 
     def __init__(self, program: Program) -> None:
+        super().__init__(program)
         self.ranges = analyse(program)
-        self.ops: list[Op] = []  # each before the ops inside it
-        self.position: dict[Op, int] = {}
-        self.end: dict[Op, int] = {}  # the position after all that is inside
-        self.path: dict[Op, tuple[Frame, ...]] = {}
-        self.source: dict[Operand, Op] = {}  # of results and of parameters
         self.readers: defaultdict[Operand, list[Op | Value]] = defaultdict(list)  # or what it is passed to
         self.accesses: defaultdict[Array, list[Op]] = defaultdict(list)
-        self._block(program.main, ())
-
-    def _block(self, block: Block, path: tuple[Frame, ...]) -> None:
-        for op in block.ops:
-            self.position[op], self.path[op] = len(self.ops), path
-            self.ops.append(op)
-            self.source.update(dict.fromkeys(op.results, op))
+        for op in self.ops:
             if op.array and op.kind in ACCESSES:
                 self.accesses[op.array].append(op)
             own = 0 if op.kind is Kind.LOOP else 1 if op.blocks or op.kind is Kind.EXIT else len(op.args)
@@ -51,14 +28,6 @@ class Survey:
                 self.readers[x].append(op)
             for x, target in _passed(op):
                 self.readers[x].append(target)
-            for arm, inner in enumerate(op.blocks):
-                self.source.update(dict.fromkeys(inner.params, op))
-                self._block(inner, (*path, Frame(op, arm)))
-            self.end[op] = len(self.ops)
-
-    def inside(self, op: Op) -> list[Op]:
-        """The op, and all that it holds."""
-        return self.ops[self.position[op] : self.end[op]]
 
     def is_written(self, array: Array) -> bool:
         return any(op.kind is Kind.STORE for op in self.accesses.get(array, ()))

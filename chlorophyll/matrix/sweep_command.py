@@ -4,7 +4,6 @@ import argparse
 from dataclasses import asdict
 from math import prod
 from pathlib import Path
-from typing import Any
 
 from chlorophyll.arguments import add_build_options, add_source_options, obey, options_of, program_of
 from simulator.command import Fields, Parser, print_text
@@ -55,17 +54,16 @@ def _picture(text: str) -> Path:
     return Path(text)
 
 
-def _choices(options: argparse.Namespace) -> list[dict[str, dict[str, Any]]]:
-    flows = {
-        name: {"dataflows": [*DATAFLOWS] if name == "both" else [name]} for name in options.dataflow or ()
-    }
-    numbers = [
-        {label.format(n): {key: n} for n in getattr(options, key) or ()} for key, label in NUMBERS.items()
+def _choices(options: argparse.Namespace) -> list[dict[str, Fields]]:
+    """For each setting that varies, the label of each choice and the fields that it sets."""
+    flows = options.dataflow or ()
+    given: list[dict[str, Fields]] = [
+        {name: {"dataflows": [*DATAFLOWS] if name == "both" else [name]} for name in flows},
+        *({label.format(n): {key: n} for n in getattr(options, key) or ()} for key, label in NUMBERS.items()),
     ]
-    sizes = options.size or ([] if flows or any(numbers) else SIZES)
-    choices = [
-        it for it in ({f"{r}x{c}": {"rows": r, "columns": c} for r, c in sizes}, flows, *numbers) if it
-    ]
+    sizes = options.size or ([] if any(given) else SIZES)
+    given.insert(0, {f"{rows}x{columns}": {"rows": rows, "columns": columns} for rows, columns in sizes})
+    choices = [choice for choice in given if choice]
     if (count := prod(map(len, choices))) > MOST_BUILDS:
         raise Fault(f"these settings make {count:,} combinations, and the limit is {MOST_BUILDS}")
     return choices
@@ -80,7 +78,7 @@ def _sweep(options: argparse.Namespace) -> Fields | None:
         need("matplotlib", "--plot")
     chosen, program = options_of(options), program_of(options)
     variants = list(sweep.chips(chosen.chip, _choices(options)))
-    reads = options.input or any(op.reads_input for op in program.walk())
+    reads = options.input or program.reads_input
     words = read_input(options, options.input) if reads else []
     with Progress(f"sweeping {options.source.name}") as progress:
         rows = list(sweep.sweep(program, chosen, variants, words, progress))

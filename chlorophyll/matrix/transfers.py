@@ -12,7 +12,8 @@ from chlorophyll.matrix.lift import MARK, is_copied
 from chlorophyll.matrix.plan import Plan
 from chlorophyll.matrix.runs import Run, Runs
 from chlorophyll.matrix.scratchpad import HALF
-from chlorophyll.matrix.survey import Frame, Survey
+from chlorophyll.matrix.survey import Survey
+from chlorophyll.opt.structure import Frame
 from simulator.tile.commands import Action, Command, Loop
 from simulator.tile.description import channel
 
