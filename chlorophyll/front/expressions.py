@@ -90,6 +90,9 @@ class Expressions:
         return operators.convert(self.emit, x, type).operand
 
     def condition(self, node: syntax.Expression) -> Operand:
+        if isinstance(node, syntax.Assignment) and not node.operator and not node.bracketed:
+            self.emit.span = node.span
+            self.emit.warn("this condition assigns; to compare write `==`, or else put it in more brackets")
         return operators.condition(self.emit, self.value(node))
 
     def integer(self, node: syntax.Expression, role: str) -> Typed:

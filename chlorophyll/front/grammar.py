@@ -62,6 +62,8 @@ class Grammar:
     def p_second(self, p: Any) -> None:
         """start : CONDITION expression
         operand : '(' expression ')'"""
+        if isinstance(p[2], syntax.Assignment):
+            p[2].bracketed = True
         p[0] = p[2]
 
     def p_nothing(self, p: Any) -> None:

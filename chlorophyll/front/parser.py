@@ -11,7 +11,7 @@ from chlorophyll.front.lexer import Token
 from chlorophyll.front.marks import MarkedGrammar, marking_terminal
 from chlorophyll.front.of2016.keywords import read_as_2016, special_terminal
 from chlorophyll.front.problems import Problems
-from chlorophyll.front.repair import are_balanced, end_of_statement
+from chlorophyll.front.repair import are_balanced, end_of_statement, never_closed
 from chlorophyll.front.tables import ply_parser
 from chlorophyll.front.terminals import TERMINAL_OF, TypeNames, refuse_unsupported
 from chlorophyll.source import CompileError
@@ -175,8 +175,7 @@ class Parser(MarkedGrammar):
         return ""
 
     def _early_end(self) -> CompileError:
-        opened = [symbol.value for symbol in self.ply.symstack if symbol.type in ("{", "(", "[")]
-        if opened:
-            return CompileError(f"this `{opened[-1].text}` is never closed", opened[-1].span)
+        if opened := never_closed(self.input):
+            return CompileError(f"this `{opened.text}` is never closed", opened.span)
         last = self.input[-1]
         return CompileError(f"expected {self._expected() or 'more'} after `{last.text}`", last.span)

@@ -98,6 +98,7 @@ class Assignment(Expression):
     operator: str  # what stands before the `=`, if anything
     target: Expression
     value: Expression
+    bracketed: bool = False  # as a condition, that says that `==` was not meant
 
 
 @node

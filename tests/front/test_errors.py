@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from chlorophyll.front import parse_program, read_program
+from chlorophyll.front import Settings, parse_program, read_program
 from chlorophyll.source import CompileError
 from tests.front.cases import CASES
 from tests.front.running import run
@@ -53,6 +53,10 @@ REFUSED = {
     "out(in() $* 0.5);": "fixed-point type",
     "out($out(1));": "`void`",
     "void main() ${": "never closed",
+    "void main() ${ while (1) { out(1); }": "this `{` is never closed",
+    "void main() {\n  while (1) ${\n    if (in()) { out(1); }\n  return;\n}": "this `{` is never closed",
+    "void f() {\n  if (1) {\n}\n}\nvoid main() ${\n  if (in()) out(1);": "this `{` is never closed",
+    "void main() {\n  if (1) {\n}\n  out$(1": "this `(` is never closed",
     "$main() {}": "expected a type",
     "int f(int n) { return $f(n); } void main() {}": "recursion is not supported: `f` calls `f`",
     "void unused() { $x = 1; } void main() {}": "not declared",
@@ -85,6 +89,27 @@ def test_refused(marked):
     error = refusal(text.replace("$", ""))
     assert REFUSED[marked] in str(error)
     assert (error.span.line, error.span.column) == (len(before), len(before[-1]) + 1)
+
+
+@pytest.mark.parametrize(
+    ("statement", "warns"),
+    [
+        ("if (x = in()) out(1);", True),
+        ("while (x = in()) out(1);", True),
+        ("for (; x = in();) out(1);", True),
+        ("do out(1); while (x = in());", True),
+        ("while (1) { out(1); if (x = in()) break; }", True),
+        ("if ((x = in())) out(1);", False),
+        ("if (in() && (x = in())) out(1);", False),
+        ("while (x -= 1) out(1);", False),
+    ],
+)
+def test_a_condition_that_assigns(statement, warns):
+    found = []
+    parse_program(f"void main() {{ int x;\n{statement} }}", settings=Settings(warn=found.append))
+    assert [(it.span.line, it.span.column) for it in found] == (
+        [(2, statement.index("=") + 1)] if warns else []
+    )
 
 
 def test_whole_message():
