@@ -25,7 +25,7 @@ class CoreProfile:
     running_ns: float
     waiting_ns: float
     done_ns: float  # from when it had nothing more to do until the end of the run
-    critical_ns: float  # its part of the chain of work that ends with the last core
+    critical_ns: float  # its part of the chain of work that ends with the output
     waits: list[Waiting]  # the longest first
     words: list[tuple[int, int, float]]  # that it ran: the node that holds each, its address, and the ns
 
@@ -48,6 +48,11 @@ class Profile:
     lines: list[LineProfile]  # by running time, the longest first
     units: dict[str, float] = field(default_factory=dict)  # busy ns of "tile 0 array", "tile 0 port 1"...
     critical_units: dict[str, float] = field(default_factory=dict)  # the tiles' part of that chain, by port
+
+    @property
+    def critical_ns(self) -> float:
+        """The length of that chain."""
+        return sum(core.critical_ns for core in self.cores.values()) + sum(self.critical_units.values())
 
 
 @dataclass(frozen=True, slots=True)

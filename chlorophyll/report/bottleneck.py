@@ -1,6 +1,6 @@
 """What holds a run back, in one sentence.
 
-The critical path is the chain of work that ends the run, followed back through each transfer to the side
+The critical path is the chain of work that ends the output, followed back through each transfer to the side
 that came last. The core with the largest part of it is the bottleneck. But the path is only one chain:
 cores that run nearly all the time would take that core's place at once, so they are counted with it.
 """
@@ -19,7 +19,7 @@ LARGE_PART = 0.25  # of the critical path
 
 @dataclass(frozen=True, slots=True)
 class _Worker:
-    """A core, or a unit of a tile. Its times are shares of the run."""
+    """A core, or a unit of a tile. Its times are shares of the run and of the critical path."""
 
     name: str
     running: float
@@ -30,20 +30,22 @@ class _Worker:
 def bottleneck(image: Image, profile: Profile, end_ns: float) -> str:
     if not end_ns:
         return "Nothing ran."
+    path_ns = profile.critical_ns or end_ns
     cores = [
-        _Worker(_name(node, core), core.running_ns / end_ns, core.critical_ns / end_ns, core)
+        _Worker(_name(node, core), core.running_ns / end_ns, core.critical_ns / path_ns, core)
         for node, core in profile.cores.items()
     ]
     units = [_Worker(name, ns / end_ns) for name, ns in profile.units.items()]
     top = max(cores, key=lambda core: (core.critical, core.running))
-    if (in_tiles := sum(profile.critical_units.values()) / end_ns) > top.critical:
+    if (in_tiles := sum(profile.critical_units.values()) / path_ns) > top.critical:
         return _tile_sentence(in_tiles, max(units, key=lambda unit: unit.running))
     if top.running >= SATURATED:
         return _saturated_sentence(image, top, cores + units)
     if not top.critical:  # the simulator follows no path through thousands of cores
         return f"No core runs for more than {_percent(top.running)} of the time, as {top.name} does."
-    if top.critical > 2 * top.running:  # only a wait for a pin is on the path without being work
-        waits = _at_least(top.critical - top.running)
+    held_up = top.critical * path_ns / end_ns
+    if held_up > 2 * top.running:  # only a wait for a pin is on the path without being work
+        waits = _at_least(held_up - top.running)
         return f"The bottleneck is outside the chip: {top.name} waits for its pin for {waits} of the run."
     part = f"{_percent(top.critical)} of the critical path{_hottest_line(image, top)}"
     if top.critical >= LARGE_PART:

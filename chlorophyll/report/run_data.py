@@ -25,6 +25,7 @@ def describe_run(build: Data, image: Image, result: Result, fault: str = "") -> 
         "outputs": len(result.output),
         "ns": result.ns,
         "end_ns": result.end_ns,
+        "path_ns": profile.critical_ns or result.end_ns,
         "pj": result.pj,
         "running_ns": sum(core.running_ns for core in profile.cores.values()),
         "step_ns": timeline.step_ns,

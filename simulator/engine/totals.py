@@ -56,7 +56,8 @@ def read_profile(
             lines[_place(image, names, name, home)].add(name, running, waiting)
         if running and home != NO_HOME:
             cores[name].words.append((names[home // RAM_WORDS], home % RAM_WORDS, running / TICKS_PER_NS))
-    critical = _critical_path(ledger, machine.cores, len(names), end)
+    writer = names.index(image.output.node) if image.output and result.output else None
+    critical = _critical_path(ledger, machine.cores, len(names), writer, end)
     ports = [
         (number, port) for number, tile in enumerate(image.chip.tiles) for port in range(len(tile.ports))
     ]
@@ -74,11 +75,15 @@ def read_profile(
     )
 
 
-def _critical_path(ledger: Ledger, cores: Array, real: int, end: int) -> list[float]:
-    """The shares of each core, and then of each tile port, in the path of the core that stopped last."""
+def _critical_path(ledger: Ledger, cores: Array, real: int, writer: int | None, end: int) -> list[float]:
+    """The shares of each core, and then of each tile port, in the path of the core that wrote the output.
+
+    Others may go on after it, as one does that queues a tile's commands for input that never comes.
+    Only without output is it the path of the core that stopped last.
+    """
     shares = np.zeros(len(cores), np.int64)
     if real and ledger.paths.size:
-        last = cores["clock"][:real].argmax()
+        last = cores["clock"][:real].argmax() if writer is None else writer
         shares += ledger.paths[last]
         shares[last] += max(min(cores["clock"][last], end) - ledger.tracks["traced"][last], 0)
     return [share / TICKS_PER_NS for share in shares.tolist()]

@@ -65,6 +65,12 @@ def test_the_busiest_core_is_not_it_if_nothing_waits_for_it():
     assert said == "The bottleneck is core 000: it takes 60% of the critical path."
 
 
+def test_nor_is_one_that_runs_on_after_the_output():
+    aside = f"node 300\n{delay(170_000)}r--- ;\n"
+    said = sentence(pipeline([60_000, 40_000]) + aside, [1])
+    assert said == "The bottleneck is core 000: it takes 60% of the critical path."
+
+
 def test_a_wait_for_a_pin():
     said = sentence("node 600 /b --l-\n@b\nr--- ;\n", pins=[PinChange(100_000, 600, 17, 1)])
     assert said.startswith("The bottleneck is outside the chip: core 600 waits for its pin for at least 99%")

@@ -4,7 +4,7 @@ const LONGEST_UNFOLDED = 60; // lines in a row without code
 const AROUND_A_FOLD = 5;
 const UNFOLDED_AT_ONCE = 2000;
 const TOKENS =
-  /(\/\/.*|\/\*.*?\*\/)|"(?:[^"\\]|\\.)*"|(#\w+|\b(?:if|else|for|while|do|switch|case|default|break|continue|return|const|static|void|int|unsigned|typedef|enum|\w+_t)\b)/g;
+  /(\/\/.*|\/\*.*?\*\/)|"(?:[^"\\]|\\.)*"|(#\w+|\b(?:if|else|for|while|do|switch|case|default|break|continue|return|const|static|extern|sizeof|void|bool|char|short|int|long|signed|unsigned|typedef|enum|\w+_t)\b)/g;
 
 function highlighted(text) {
   const parts = [];

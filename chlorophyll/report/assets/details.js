@@ -10,7 +10,7 @@ function facts(...pairs) {
 
 const titled = (title, rows) => rows.length > 0 && [html("h3", {}, title), facts(...rows)];
 const ofRun = (ns) => `${duration(ns)}, ${percent(ns / run.end_ns)} of the run`;
-const ofPath = (ns) => `${percent(ns / run.end_ns)} of the critical path`;
+const ofPath = (ns) => `${percent(ns / run.path_ns)} of the critical path`;
 const ofEnergy = (pj) => `${energy(pj)}, ${percent(pj / run.pj)} of all`;
 const waitRows = (waits) => waits.map(([whom, ns]) => [duration(ns), whom]);
 

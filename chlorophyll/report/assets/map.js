@@ -25,7 +25,7 @@ function colourScales() {
   const timed = (ns) => [heat(ns / run.end_ns), percent(ns / run.end_ns)];
   const most = (figure) => Math.max(0, ...[...Object.values(run.cores), ...run.tiles].map((part) => part[figure]));
   const spent = (pj) => [heat(pj / most("pj")), energy(pj).replace(" ", "")];
-  const critical = (ns) => (ns ? [heat(ns / most("critical_ns")), percent(ns / run.end_ns)] : ["idle", ""]);
+  const critical = (ns) => (ns ? [heat(ns / most("critical_ns")), percent(ns / run.path_ns)] : ["idle", ""]);
   const roleKeys = new Map(build.cores.map((core) => [core.role.split(" of ")[0], roleColour(core)]));
   return {
     Role: {
@@ -46,7 +46,7 @@ function colourScales() {
     "Critical path": run && {
       core: (core) => critical(run.cores[core.node].critical_ns),
       tile: (index) => critical(run.tiles[index].critical_ns),
-      legend: () => legendKey("0", ramp(), `${percent(most("critical_ns") / run.end_ns)} of the chain of work that ends the run`),
+      legend: () => legendKey("0", ramp(), `${percent(most("critical_ns") / run.path_ns)} of the critical path`),
     },
     Energy: run && {
       core: (core) => spent(run.cores[core.node].pj),
