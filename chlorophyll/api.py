@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import chain
 from os import PathLike
 from os.path import realpath
 from pathlib import Path
@@ -35,7 +36,7 @@ from simulator.streams import from_words, to_words
 
 File = str | PathLike[str]
 Defines = Mapping[str, object] | None
-Numbers = Iterable[Any]  # Python numbers, or a NumPy array of any shape
+Numbers = Iterable[Any]  # Python numbers, rows of them, or an array of any shape
 Values = list[int] | list[float]
 
 TEXT_NAME = "app.cl"
@@ -227,7 +228,8 @@ class Build:
 
     def __repr__(self) -> str:
         name = self._compilation.source.main.name
-        return f"<Build of {name}: {self.costs.cores} cores, {self.costs.words} words>"
+        cores = f"{self.costs.cores} core{'s' * (self.costs.cores != 1)}"
+        return f"<Build of {name}: {cores}, {self.costs.words} words>"
 
 
 class Run:
@@ -283,6 +285,19 @@ def _compiler() -> Iterator[None]:
 def _words(input: Numbers, input_type: str | None, output_type: str | None) -> list[int]:
     try:
         from_words([], output_type)  # an unknown type is refused before the run
-        return to_words(input, input_type)
+        return to_words(_row_by_row(input), input_type)
     except Fault as fault:
         raise RunError(f"error: {fault}") from None
+
+
+def _row_by_row(input: Numbers) -> Numbers:
+    if isinstance(input, str | PathLike):
+        raise Fault("the input must be numbers; `simulator.streams.read_stream` reads them from a file")
+    if hasattr(input, "ravel"):
+        return input
+    if hasattr(input, "__array__"):  # iterating over a pandas DataFrame would give its columns' labels
+        return input.__array__()
+    values = list(input)
+    while values and all(isinstance(row, list | tuple) or getattr(row, "ndim", 0) for row in values):
+        values = list(chain.from_iterable(values))
+    return values

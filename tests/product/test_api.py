@@ -39,6 +39,23 @@ def test_runs_on_lists_and_arrays(words):
     assert triple().run(words).output == [3, -6, 9, 12]
 
 
+class Table:
+    """Like a pandas DataFrame, it gives its columns' labels when iterated over."""
+
+    def __iter__(self):
+        return iter([0, 1])
+
+    def __array__(self):
+        return np.array([[1, -2], [3, 4]])
+
+
+@pytest.mark.parametrize(
+    "rows", [[[1, -2], (3, 4)], [[[1], [-2, 3]], [[4]]], [*np.asarray(Table())], Table()]
+)
+def test_runs_on_rows(rows):
+    assert triple().run(rows).output == [3, -6, 9, 12]
+
+
 def test_costs_and_figures_are_those_of_the_image():
     build, run = triple(), triple().run([5])
     assert (build.costs.cores, build.costs.roles) == (1, {"work": 1})
@@ -64,7 +81,8 @@ def test_fixed_point_in_and_out():
         (np.array([2**64 - 1], np.uint64), {}, "does not fit"),
         ([8.0], {"input_type": "fix4_t"}, "does not fit fix4_t"),
         ([float("nan")], {"input_type": "fix4_t"}, "does not fit"),
-        ("12", {}, "is not a number"),
+        ("words.txt", {}, "must be numbers"),
+        ([1, [2]], {}, r"input\[1\]: \[2\] is not a number"),
         ([1], {"output_type": "float"}, "unknown type"),
     ],
 )
