@@ -5,6 +5,7 @@ import atexit
 import gc
 import json
 import logging
+import os
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping
@@ -17,7 +18,7 @@ from simulator.terminal import discard, is_quiet, print_message
 
 BAD_INPUT, BAD_USAGE, INTERNAL_FAULT, INTERRUPTED = 1, 2, 70, 130  # 70 is EX_SOFTWARE in sysexits.h
 COLLECT_AFTER = 100_000  # new objects
-COMPILING = "note: compiling to machine code with Numba. This takes some seconds, the first time only."
+COMPILING = "note: compiling to machine code with Numba. This takes some seconds, once for each kind of job."
 
 Fields = Mapping[str, Any]  # of the one JSON object that `--json` prints
 
@@ -40,6 +41,14 @@ class Parser(argparse.ArgumentParser):
         )
         self.add_argument("--version", action=_Version, nargs=0, help="print the version and exit")
         self.add_argument("--json", action="store_true", help=json_help)
+
+    def parse_args(self, args: Any = None, namespace: Any = None) -> Any:
+        options, extra = self.parse_known_args(args, namespace)
+        if extra:
+            is_input = "input" in options and not options.input and os.path.isfile(extra[0])
+            advice = f"; if that is the input, write `--input {extra[0]}`" * is_input
+            self.error(f"unrecognized arguments: {' '.join(extra)}{advice}")
+        return options
 
     def error(self, message: str) -> NoReturn:
         print_message(f"{self.prog}: error: {message}\nhint: `{self.prog} --help` lists the options")

@@ -16,6 +16,7 @@ from simulator.source_map import SourceMap, read_source, source_table
 
 FORMAT = 1
 IMAGE_FILE = "image.json"
+SOURCE_SUFFIXES = (".cl", ".cll", ".c")
 
 _REGISTERS = {"p": P_MASK, "a": MASK, "b": B_MASK, "io": MASK}  # the largest value of each
 _LISTS = {"ram": (MASK, RAM_WORDS), "stack": (MASK, DATA_DEPTH), "rest": (P_MASK, P_MASK + 1)}  # and length
@@ -101,6 +102,8 @@ class Image:
 
 def load_image(path: str | Path) -> Image:
     """Reads an image file, or the one in a build folder."""
+    if Path(path).suffix in SOURCE_SUFFIXES and os.path.isfile(path):
+        raise Fault(f"{path}: is a program, not a build\nhint: `chlorc {path} -o out/` builds it")
     file = Path(path, IMAGE_FILE) if os.path.isdir(path) else Path(path)
     return Image.from_json(read_text(file, MAX_IMAGE_MIB), str(file))
 

@@ -37,6 +37,8 @@ def main(arguments: list[str]) -> int:
     add("--input", metavar="FILE", help="run the build on these words, and show the run in report.html")
     add("--emit", choices=("annotated",), help="instead, print the source with the chosen places filled in")
     add_input_options(parser)
+    if not arguments:
+        parser.error(f"give a program, as in `chlorc app.cl`, or a command: {', '.join(SUBCOMMANDS)}")
     first = arguments[0] if len(arguments) > 1 and not arguments[1].startswith("-") else ""
     if first.isalpha() and not os.path.exists(first):
         parser.error(_not_a_command(first))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -47,7 +48,12 @@ def add_compile_options(parser: argparse.ArgumentParser) -> None:
 def source_of(options: argparse.Namespace) -> Source:
     from chlorophyll.front.preprocessor import read_source
     from chlorophyll.report.sources import parse_source
+    from simulator.image import IMAGE_FILE
 
+    if os.path.isfile(options.source / IMAGE_FILE):
+        raise CompileError(
+            f"{options.source} is a build, not a program", hint=f"`chlorsim {options.source}` runs it"
+        )
     text = read_source(options.source)
     return parse_source(text, str(options.source), defines_of(options), settings_of(options))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from os.path import realpath
+from os.path import isfile, realpath
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -56,6 +56,9 @@ class Folder:
 
 def open_build(folder: Path) -> tuple[Image, Data]:
     """The image in a folder, and its page's data."""
+    if isfile(folder):
+        hint = "give the folder that `chlorc FILE.cl -o FOLDER` wrote"
+        raise CompileError(f"{folder} is not the folder of a build", hint=hint)
     image, build = load_image(folder / IMAGE_FILE), _saved_data(folder)
     if not build or build["digests"][IMAGE_FILE] != digest(image.to_json().encode()):
         cause = f"is not the page of {folder / IMAGE_FILE}" if (folder / PAGE_FILE).exists() else "is missing"

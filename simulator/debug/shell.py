@@ -27,6 +27,17 @@ SHORT = {
     "q": "quit",
     "regs": "registers",
 }
+INSTEAD = {  # of the commands that a user of gdb tries
+    name: advice
+    for names, advice in (
+        ("run r", "the run has begun, and `continue` goes on with it"),
+        ("next n", "`step` runs to this core's next source line"),
+        ("print p x display watch", "there is no view of variables; try `stack`, `registers` or `ram`"),
+        ("backtrace bt list l", "`where` shows this core's line, and `cores` those of all"),
+        ("info i", "try `breakpoints`, `registers` or `cores`"),
+    )
+    for name in names.split()
+}
 SHOWN_WORDS, MOST = 20, 10**9
 
 
@@ -111,7 +122,8 @@ class Shell(cmd.Cmd):
         )
 
     def default(self, line: str) -> None:
-        raise Fault(f"unknown command {reprlib.repr(line.split()[0])}; `help` lists them")
+        name = line.split()[0]
+        raise Fault(f"unknown command {reprlib.repr(name)}; {INSTEAD.get(name, '`help` lists them')}")
 
     def do_help(self, name: str) -> None:
         """help [COMMAND]: lists the commands"""

@@ -22,6 +22,7 @@ _DECLARED = re.compile(r'"?sep=(.)"?\n')  # as Excel allows on the first line
 _COMMENT = re.compile(rf"\s*{COMMENT}")
 _NAME = re.compile(r"(?!(?:nan|inf|infinity|n/?a|null|none|true|false)$)[^\W\d]", re.IGNORECASE)
 _LIKE_A_NUMBER = re.compile(r".*\d|[OoIl]+$")
+_NUMBER = re.compile(r"\s*[-+]?[\d.,]+\s*")  # and not a date or a time
 _TOTAL = re.compile(r"\s*(?:grand )?(?:totals?|sum|average|mean)\s*:?\s*", re.IGNORECASE)
 _PAIR = re.compile(r"(?<![^\s])[-+]?[0-9]+,[0-9]+(?![^\s])")
 
@@ -78,7 +79,7 @@ def read_table(text: str, type: WordType, columns: Sequence[str], place: str) ->
         row, column = next(islice(places, bad.index, None))
         name = f" ({reprlib.repr(header[column])})" if column < len(header) else ""
         cause = str(bad) if row[column].strip() else "the cell is empty"
-        hint = HINT if row is rows[0] and not columns and not row[column].strip()[-1:].isdigit() else ""
+        hint = HINT if row is rows[0] and not columns and not _NUMBER.fullmatch(row[column]) else ""
         raise Fault(f"{table.at(row)}: column {column + 1}{name}: {cause}{hint}") from None
 
 

@@ -18,6 +18,8 @@ THOUSANDS = re.compile(r"\s*[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}\s*")  # or else thr
 _INTEGER = re.compile(r"[-+]?[0-9]+")
 _HEX = re.compile(r"[-+]?(?P<prefix>0[xX])?[0-9a-fA-F]+")
 _DECIMAL = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,4})?")
+_DECIMAL_COMMA = re.compile(r"[-+]?[0-9]+,[0-9]+")
+_NEEDS_A_TYPE = "is not an integer; for fractions name a type, as in --input-type fix4_t"
 # Of strings made only of these characters, `int` and `float` take just the forms above.
 _PLAIN_INTEGERS, _PLAIN_DECIMALS, _PLAIN_HEX = (
     re.compile(f"[-+0-9{more}]*") for more in ("", ".eE", "a-fA-FxX")
@@ -105,11 +107,13 @@ def _read_number(token: str, type: WordType, bare_hex: bool) -> int:
         raise BadValue("is not a hexadecimal number")
     if _INTEGER.fullmatch(token):
         return _to_word(int(token), type)
+    if type is ANY_WORD and _DECIMAL_COMMA.fullmatch(token):
+        raise BadValue(_NEEDS_A_TYPE)
     if not _DECIMAL.fullmatch(token):
         raise BadValue("is not an integer" if type.fraction is None else "is not a number")
     value = Fraction(token)
     if type is ANY_WORD and (value.denominator > 1 or THOUSANDS.fullmatch(token)):
-        raise BadValue("is not an integer; for fractions name a type, as in --input-type fix4_t")
+        raise BadValue(_NEEDS_A_TYPE)
     return _to_word(value, type)
 
 

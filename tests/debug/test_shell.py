@@ -114,6 +114,7 @@ def test_the_queue_of_a_tile(debug):
     ("command", "message"),
     [
         ("frob", "unknown command 'frob'"),
+        ("print sum", "unknown command 'print'; there is no view of variables"),
         ("help frob", "unknown command 'frob'"),
         ("break", "give LINE, FILE:LINE"),
         ("break 9", "no word starts on line 9; try sums.ga:6, sums.ga:7, sums.ga:11"),

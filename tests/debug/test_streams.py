@@ -74,6 +74,8 @@ def test_reading(name, text, format, words):
         ("in", b"abc", {"layout": "u16le"}, "in: has 3 bytes, but each u16le value takes 2"),
         ("in", b"\0\0\0\0\0\0\4\0", {"layout": "s32le"}, "in: byte 4: 262144 does not fit"),
         *(("a.csv", f"{typo}\n2", {}, "a.csv:1: column 1:") for typo in ("1O", "l0", "O", "NaN", "#REF!")),
+        ("a.csv", "a;b\n1,5;2", {}, "a.csv:2: column 1 ('a'): '1,5' is not an integer; for fractions name"),
+        ("a.csv", "t;b\n8:00;2", {}, "a.csv:2: column 1 ('t'): '8:00' is not an integer\nhint: --columns"),
         ("a.csv", "x,2\n3,4", {}, "a.csv:1: column 1: 'x' is not an integer"),
         ("a.csv", 'a,b\n\n1,2\n3,"4\n5"', {}, "a.csv:5: column 2 ('b'): '4\\n5' is not an integer"),
         ("a.csv", "a,b\n1,\n2,3", {}, "a.csv:2: column 2 ('b'): the cell is empty"),

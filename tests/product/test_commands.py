@@ -55,6 +55,7 @@ def test_a_build_never_overwrites_its_source(app, capsys):
     [
         (["missing.cl"], "missing.cl"),
         (["app.cl", "-o", "words"], "cannot write to words"),
+        (["report", "app.cl"], "app.cl is not the folder of a build"),
         (["app.cl", "--chip", "ga9"], "unknown chip"),
         (["run", "app.cl", "--input", "app.cl"], "app.cl:4"),
     ],

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from chlorophyll.cli import SUBCOMMANDS, main
+from simulator.cli import main as chlorsim
 
 SLOW_IMPORTS = ("numpy", "numba", "z3", "networkx", "ortools", "chlorophyll.front", "chlorophyll.opt")
 
@@ -46,6 +47,25 @@ def test_a_misspelt_command_is_named(capsys):
     with pytest.raises(SystemExit, match="2"):
         main(["rnu", "app.cl"])
     assert "`rnu` is neither a file nor a command; did you mean `run`?" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "arguments, advice",
+    [([], "or a command: run, eval"), (["run", "app.cl", "words"], "write `--input words`")],
+)
+def test_wrong_usage_gets_advice(arguments, advice, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(arguments)
+    assert advice in capsys.readouterr().err
+
+
+def test_a_program_and_a_build_are_told_apart(capsys):
+    Path("out").mkdir()
+    Path("out/image.json").touch()
+    assert main(["run", "out"]) == 1
+    assert "hint: `chlorsim out` runs it" in capsys.readouterr().err
+    assert chlorsim(["app.cl"]) == 1
+    assert "hint: `chlorc app.cl -o out/` builds it" in capsys.readouterr().err
 
 
 def test_json_is_all_that_is_printed(capsys):
