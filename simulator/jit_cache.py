@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import Any
 
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, NullCache
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 
@@ -47,7 +48,10 @@ class _Forgiving(FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         loaded = None
         try:
-            loaded = super().load_overload(signature, context)
+            # Numba's own method first imports all that compiling needs, which was a third of a short run.
+            # Compiled code needs only the runtime, as long as it hashes no strings.
+            rtsys.initialize(context)
+            loaded = self._load_overload(signature, context)
         except Exception:  # a damaged pickle can raise anything
             with suppress(OSError):
                 self.flush()  # or saving would fail on the same index

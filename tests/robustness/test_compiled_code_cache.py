@@ -1,6 +1,8 @@
 """Whatever state Numba's cache is in, the answer is right."""
 
 import importlib.util
+import subprocess
+import sys
 
 import pytest
 from numba.core import caching
@@ -52,3 +54,13 @@ def test_a_full_disk(run, monkeypatch):
 
     monkeypatch.setattr(caching.IndexDataCacheFile, "save", fail)
     assert [run(), run()] == [(ANSWER, False)] * 2
+
+
+def test_loading_imports_none_of_the_compiler(tmp_path):
+    """The array needs Numba's runtime, which must be there all the same."""
+    (tmp_path / "part.py").write_text("import numpy\n" + MODULE.replace("0x12345678", "numpy.arange(3)"))
+    script = "import sys, part; print(part.answer(), 'numba.np.arraymath' in sys.modules)"
+    said = [
+        subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) for _ in range(2)
+    ]
+    assert said == ["[0 1 2] True\n", "[0 1 2] False\n"]
