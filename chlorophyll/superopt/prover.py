@@ -45,11 +45,12 @@ class Prover:
         self._resource_limit = resource_limit
         self._context = z3.Context()
         self._operands: dict[int, Word] = {}
+        self._templates: dict[int, Word] = {}  # by formula
         self._cells = [self._unknown(cell) for cell in range(machine.cells)]
 
     def check(self, code: Steps, rewrite: Rewrite, live: Cells, facts: tuple[Fact, ...] = ()) -> Verdict:
         """Compares the window with its replacement, in every state that the code before them can leave."""
-        run = partial(self._machine.run, compute=partial(encode, self._machine))
+        run = partial(self._machine.run, compute=self._encode)
         state, _ = run(code[: rewrite.start], self._cells, self._value_of)
         old, old_effects = run(code[rewrite.start : rewrite.end], state, self._value_of)
         new, new_effects = run(rewrite.steps, state, self._value_of)
@@ -65,6 +66,13 @@ class Prover:
         if not differences:
             return Verdict(True)
         return self._solve(z3.And(z3.Or(differences), *map(self._holds, facts)))
+
+    def _encode(self, formula: int, *words: Word) -> Word:
+        """The term of `encode`, in one call to Z3. Building `+*` operator by operator takes dozens."""
+        if formula not in self._templates:
+            holes = (z3.Var(index, word.sort()) for index, word in enumerate(words))
+            self._templates[formula] = encode(self._machine, formula, *holes)
+        return z3.substitute_vars(self._templates[formula], *words)
 
     def _holds(self, fact: Fact) -> z3.BoolRef:
         word = self._value_of(fact.cell) if fact.cell < 0 else self._cells[fact.cell]
