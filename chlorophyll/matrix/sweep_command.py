@@ -4,6 +4,7 @@ import argparse
 from dataclasses import asdict
 from math import prod
 from pathlib import Path
+from typing import Any
 
 from chlorophyll.arguments import add_build_options, add_source_options, obey, options_of, program_of
 from simulator.command import Fields, Parser, print_text
@@ -54,10 +55,10 @@ def _picture(text: str) -> Path:
     return Path(text)
 
 
-def _choices(options: argparse.Namespace) -> list[dict[str, Fields]]:
+def _choices(options: argparse.Namespace) -> list[dict[str, dict[str, Any]]]:
     """For each setting that varies, the label of each choice and the fields that it sets."""
     flows = options.dataflow or ()
-    given: list[dict[str, Fields]] = [
+    given: list[dict[str, dict[str, Any]]] = [
         {name: {"dataflows": [*DATAFLOWS] if name == "both" else [name]} for name in flows},
         *({label.format(n): {key: n} for n in getattr(options, key) or ()} for key, label in NUMBERS.items()),
     ]
