@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from chlorophyll.arguments import add_build_options, add_source_options, obey
-from chlorophyll.superopt.options import add_worker_options, positive
-from simulator.command import Fields, Parser
+from chlorophyll.superopt.options import add_worker_options
+from simulator.command import Fields, Parser, positive
 from simulator.streams.options import add_input_options
 
 DESCRIPTION = """\

@@ -5,7 +5,7 @@ from dataclasses import fields
 from chlorophyll.ir import Kind, Program
 from chlorophyll.source import CompileError, Span
 from chlorophyll.tune.recipe import spell
-from chlorophyll.tune.schedule import MapperSettings, Schedule
+from chlorophyll.tune.schedule import MapperSettings
 
 SWITCH = (False, True)
 SETTINGS: dict[str, range | tuple[bool, ...] | tuple[str, ...]] = {
@@ -34,7 +34,6 @@ SETTINGS: dict[str, range | tuple[bool, ...] | tuple[str, ...]] = {
     "fallback": SWITCH,
     "draft": SWITCH,
 }
-OF_PASSES = tuple(it.name for it in fields(Schedule) if it.name in SETTINGS)
 OF_MAPPER = tuple(it.name for it in fields(MapperSettings))
 
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from chlorophyll.arguments import options_of, program_of
-from chlorophyll.ir import Kind, Program
+from chlorophyll.ir import Program
 from chlorophyll.superopt.workers import open_workers
 from chlorophyll.tune.database import Database, Result, default_path
 from chlorophyll.tune.extras import need
@@ -74,7 +74,7 @@ def _check_ahead(options: argparse.Namespace) -> None:
 def _read_inputs(options: argparse.Namespace, program: Program) -> dict[str, list[int]]:
     if options.input:
         return {path: read_input(options, path) for path in options.input}
-    if any(op.kind is Kind.IN for op in program.walk()):
+    if program.reads_input:
         raise Fault("the program reads input, so tuning needs --input FILE")
     return {"no input": []}
 

@@ -4,8 +4,9 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from ply import lex, yacc
+from ply import lex
 
+from chlorophyll.front.tables import ply_parser
 from chlorophyll.source import CompileError, Span
 from chlorophyll.tune.language import syntax
 from chlorophyll.tune.recipe import FORMAT, KEYWORDS, NAME
@@ -108,7 +109,7 @@ class _Parser:
 
     def __init__(self, text: str, file: str) -> None:
         self.lexer = _Lexer(text, file)
-        self.ply = yacc.yacc(module=self, debug=False, write_tables=False)
+        self.ply = ply_parser(self)
 
     def parse(self) -> syntax.File:
         tree: syntax.File = self.ply.parse(lexer=self.lexer)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from chlorophyll.driver import Options, offers_for
 from chlorophyll.ir import Program
 from chlorophyll.tune.recipe import FORMAT, spell
 from chlorophyll.tune.steps import ArrayFacts, Call, EitherFacts, LoopFacts, Refusal, apply_steps, survey
@@ -29,6 +30,8 @@ def derive(program: Program, chip: Chip) -> str:
     lines = [f"format {FORMAT};", *map(_algorithms, whole.eithers.values())]
     hot = sorted((it for it in loops.values() if it.share >= HOT_LOOP), key=lambda it: -it.share)[:MOST_LOOPS]
     lines += [_offload(it, chip) for it in hot if "offload" in it.steps and not _is_within(it, loops)]
+    if _belongs_on_tile(program, chip):
+        hot, arrays = [], {}
     for loop in reversed([it for it in loops.values() if it in hot]):  # an outer step may rename inner loops
         reorders = [text for call, text in _reorders(loop) if _is_legal(program, chip, contexts, call)]
         lines.append(_optional([*_copies(loop, loops), *_banked(loop, arrays), *reorders]))
@@ -36,6 +39,14 @@ def derive(program: Program, chip: Chip) -> str:
     walked = {name for loop in hot for name, _ in loop.walks}
     lines += [_optional(list(_layouts(array, array.name in walked))) for array in used[:MOST_ARRAYS]]
     return "".join(f"{line}\n" for line in [*lines, "passes();", "mapper();"] if line)
+
+
+def _belongs_on_tile(program: Program, chip: Chip) -> bool:
+    """Then reshaping its loops and arrays for the grid would only hide its products from the matrix stage."""
+    if not chip.tiles:
+        return False
+    first, *others = offers_for(program, Options(chip))
+    return bool(first.listing) and not any(it.is_close for it in others)
 
 
 def _one_of(values: Sequence[object]) -> str:
