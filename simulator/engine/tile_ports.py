@@ -61,6 +61,15 @@ def resume_tiles(machine: Machine, tiles: Tiles | None, horizon: int) -> None:
 
 
 @inline
+def bequeath_path(machine: Machine, ledger: Ledger, index: int, first: int, ports: int) -> None:
+    """A word has set off work for a later stretch. The ports that wake after it have waited for that word."""
+    for other in range(first + 1, first + ports):
+        end = machine.cores[other]
+        if end.status == Status.ASLEEP and not end.ports and end.clock <= machine.cores[index].clock:
+            take_path(ledger, other, index)
+
+
+@inline
 def deliver(machine: Machine, tiles: Tiles | None, ledger: Ledger | None, index: int, horizon: int) -> bool:
     """If this is a port whose word has just crossed, for which `resume` counted a slot, tells the tile."""
     if tiles is None:
@@ -69,8 +78,11 @@ def deliver(machine: Machine, tiles: Tiles | None, ledger: Ledger | None, index:
     if end.tile == NO_TILE or not end.slot:
         return False
     pass_word(tiles, end.tile, end.tile_port, end.passed, end.clock)
-    run_blocks(tiles, end.tile, horizon)
     tile, first, now = tiles.tiles[end.tile], index - end.tile_port, end.clock
+    due = tile.due
+    run_blocks(tiles, end.tile, horizon)
+    if ledger is not None and due == NEVER and tile.due != NEVER:
+        bequeath_path(machine, ledger, index, first, tile.ports)
     end.slot, end.ports = 0, 0
     end.status = Status.BAD_COMMAND.value if index == first and tile.problem else Status.ASLEEP.value
     for other in range(first, first + tile.ports):

@@ -171,6 +171,13 @@ def test_the_critical_path_leads_through_the_tile(loaded, depth, most):
     assert shares[most] > 0.6 * result.end_ns
 
 
+def test_the_critical_path_survives_work_that_is_put_off():
+    """The later products start in a later stretch than the word that they waited for."""
+    load, emit = command(LOAD, (1999,), (2000, -1), port=1), command(EMIT, (0,), port=3)
+    profile = run([load, *[product(8, 8, 200)] * 3, emit], profile=True).profile
+    assert profile.cores[1].critical_ns > 0.6 * profile.critical_ns
+
+
 def test_the_timeline_places_the_arrays_work():
     result = run([product(8, 8, 2000), command(DRAIN, (0, 0), (64, 1, 1), (99, 0, 0))] * 3, profile=True)
     step, busy = result.timeline.step_ns, result.timeline.units["tile 0 array"]
