@@ -84,4 +84,4 @@ def _shape(order: Order) -> str:
         sizes[dimension(*(bool(stride) for stride in loop.strides))] *= turns
     batch = f" in a batch of {sizes[BATCH]}" * (sizes[BATCH] > 1)
     dataflow = "weight" if order.weight_stationary else "output"
-    return f"a {sizes[M]} x {sizes[K]} by {sizes[K]} x {sizes[N]} product{batch} ({dataflow}-stationary)"
+    return f"{sizes[M]} x {sizes[K]} by {sizes[K]} x {sizes[N]} product{batch} ({dataflow}-stationary)"
