@@ -84,29 +84,27 @@ def ranking(options: argparse.Namespace) -> None:
 
 
 class PoolSpace(Space):
-    """Answers each suggestion with the nearest point of a pool that it has not given yet."""
+    """Answers each suggestion with the nearest point of a pool that its scout has not seen yet."""
 
     def __init__(self, pool: Pool) -> None:
         self.whole, self.chip = pool.space, pool.space.chip
-        self.left = [it.candidate.point for it in pool.trials]
-        self.left.sort(key=lambda point: digest(str(point.recipe)))  # or ties would favour the usual forms
+        by_text = {str(it.candidate.recipe): it.candidate.point for it in pool.trials}
+        self.pool = dict(
+            sorted(by_text.items(), key=lambda it: digest(it[0]))
+        )  # or ties favour the usual forms
+        self.scout = Scout(self, pool.lab, fallback=False)
 
     def point(self, choose: Chooser) -> Point:
-        wanted = self.whole.point(choose).answers.items()
-        nearest = min(self.left, key=lambda it: len(it.answers.items() ^ wanted), default=None)
-        if nearest is None:
+        if not (left := [point for text, point in self.pool.items() if text not in self.scout.texts]):
             return Point({}, (), Unmet("the pool is used up"))
-        self.left.remove(nearest)
-        return nearest
+        wanted = self.whole.point(choose).answers.items()
+        return min(left, key=lambda it: len(it.answers.items() ^ wanted))
 
 
 def trials_needed(pool: Pool, strategy: str, has_start: bool, seed: int) -> int:
-    space = PoolSpace(pool)
     starts = [it.candidate.point for it in pool.trials[: pool.usual]] if has_start else []
-    space.left = [point for point in space.left if point not in starts]
-    plan = Plan(strategy, len(pool.trials), seed)
     goal = NEAR * min(it.cost for it in pool.trials)
-    tried = run_trials(Scout(space, pool.lab, fallback=False), starts, plan, lambda _: None)
+    tried = run_trials(PoolSpace(pool).scout, starts, Plan(strategy, len(pool.trials), seed), lambda _: None)
     return next(number for number, it in enumerate(tried, 1) if it.cost <= goal)
 
 

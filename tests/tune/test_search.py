@@ -41,7 +41,7 @@ class Landscape:
 
 def tried(text, strategy, trials, seed=0):
     scout = Scout(space_of(text), Landscape(), fallback=False)
-    return run_trials(scout, [], Plan(strategy, trials, seed), lambda _: None)
+    return list(run_trials(scout, [], Plan(strategy, trials, seed), lambda _: None))
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)

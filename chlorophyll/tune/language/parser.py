@@ -118,7 +118,10 @@ class _Parser:
     def p_error(self, token: Any) -> None:
         allowed = self.ply.action[self.ply.statestack[-1]]
         if token is None:
-            raise CompileError("the schedule ends in the middle of a statement or a block", self.lexer.end)
+            hint = "a statement ends with `;`, and a block with `}`"
+            raise CompileError(
+                "the schedule ends in the middle of a statement or a block", self.lexer.end, hint
+            )
         if "LET" in allowed:
             wanted = "a statement"
         else:

@@ -56,7 +56,7 @@ def search(space: Space, lab: Lab, plan: Plan, report: Report) -> Findings:
     goal, (default,) = lab.task.options.goal, lab.builds([Recipe()])
     scout = Scout(space, lab, fallback=default.streamed or bool(default.failure))
     starts = [] if plan.strategy in FROM_NOTHING else usual_points(space, goal)
-    trials = run_trials(scout, starts, plan, report)
+    trials = list(run_trials(scout, starts, plan, report))
     recipe, outcome = Recipe(), default
     for finalist, built in _finals(lab, trials, default, report):
         if built.cost(goal) < outcome.cost(goal) and built.in_doubt <= default.in_doubt:
@@ -64,7 +64,7 @@ def search(space: Space, lab: Lab, plan: Plan, report: Report) -> Findings:
     return Findings(default, recipe, outcome, trials, dict(scout.refusals.most_common()), scout.unmet)
 
 
-def run_trials(scout: Scout, starts: Sequence[Point], plan: Plan, report: Report) -> list[Trial]:
+def run_trials(scout: Scout, starts: Sequence[Point], plan: Plan, report: Report) -> Iterator[Trial]:
     strategy = STRATEGIES[plan.strategy](scout, starts, plan.seed, plan.trials)
     trials, goal, finished = strategy.trials, scout.lab.task.options.goal, count(1)
 
@@ -81,7 +81,7 @@ def run_trials(scout: Scout, starts: Sequence[Point], plan: Plan, report: Report
         outcomes = scout.lab.trials([it.recipe for it in candidates], scout.fallback, note_progress)
         for candidate, outcome in zip(candidates, outcomes, strict=True):
             strategy.learn(Trial(candidate, outcome, outcome.cost(goal)))
-    return trials
+            yield trials[-1]
 
 
 def _finals(
