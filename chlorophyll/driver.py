@@ -66,7 +66,7 @@ def build(
 
 def offers_for(program: Program, options: Options) -> list[Offer]:
     """The program after its schedule's steps: with the chip's tiles and without, the likelier first."""
-    program = precompute(frame(options.recipe.apply(program, options.chip), options.chip))
+    program = precompute(frame(options.recipe.apply(program), options.chip))
     if not options.chip.tiles:
         return [Offer(program)]
     from chlorophyll.matrix.offload import offload  # loads Z3

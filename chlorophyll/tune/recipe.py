@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 from chlorophyll.ir import Program
 from chlorophyll.tune.heuristics import schedules
 from chlorophyll.tune.schedule import Goal, MapperSettings, Schedule
-from simulator.chip import Chip
 
 if TYPE_CHECKING:
     from chlorophyll.tune.steps import Call
@@ -33,13 +32,13 @@ class Recipe:
         passes = tuple((name, settings[name]) for name in Schedule.__dataclass_fields__ if name in settings)
         return Recipe(MapperSettings(**mapper), tuple(steps), passes)
 
-    def apply(self, program: Program, chip: Chip) -> Program:
+    def apply(self, program: Program) -> Program:
         """Takes the program as the front end gives it. Raises CompileError at a step that is not legal."""
         if not self.steps:
             return program
         from chlorophyll.tune.steps import apply_steps  # most builds need not load them
 
-        return apply_steps(program, self.steps, chip)
+        return apply_steps(program, self.steps)
 
     def schedules(self, goal: Goal, nodes: int) -> list[Schedule]:
         """The settings of the passes for each form that is offered to the mapper, the smallest first."""

@@ -23,7 +23,7 @@ def call(step, target, **arguments):
 
 def applied(text, *calls):
     program = parse(text)
-    result = apply_steps(program, calls, CHIP)
+    result = apply_steps(program, calls)
     check(result)
     assert interpret(program, WORDS)
     for words in (WORDS, WORDS[:9], [0, 0, *WORDS]):
@@ -33,7 +33,7 @@ def applied(text, *calls):
 
 def refusal(text, *calls):
     with pytest.raises(CompileError) as caught:
-        apply_steps(parse(text), calls, CHIP)
+        apply_steps(parse(text), calls)
     assert caught.value.span == CALL_SITE
     return caught.value
 

@@ -134,7 +134,7 @@ def try_steps(seed):
     for _ in range(3):
         call = random_call(r, survey(program, CHIP, calls))
         try:
-            result = apply_steps(program, [*calls, call], CHIP)
+            result = apply_steps(program, [*calls, call])
         except Refusal:
             refused.append(call.step)
             continue

@@ -42,7 +42,7 @@ TRIANGLE = """void main() {
 
 def test_no_calls_change_nothing():
     program = parse(PRODUCT)
-    assert apply_steps(program, [], CHIP) is program
+    assert apply_steps(program, []) is program
 
 
 def test_survey():

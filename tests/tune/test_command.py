@@ -190,7 +190,7 @@ def test_the_schedules_of_the_examples_keep_their_outputs(path):
     assert recipes
     for number, recipe in enumerate(recipes[:2], 1):
         words, golden = (read_words(path.with_suffix(f".{number}.{kind}")) for kind in ("in", "out"))
-        assert interpret(recipe.apply(program, CHIP), words) == golden
+        assert interpret(recipe.apply(program), words) == golden
 
 
 def test_the_training_programs_run():

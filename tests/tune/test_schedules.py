@@ -181,7 +181,7 @@ def test_an_illegal_step_is_refused_with_its_dependence():
         rows: for (int i = 0; i < 4; i++) for (int j = 0; j < 4; j++) a[i + 1][j] = a[i][j + 1] + 1;
         out(a[in() & 3][1]); }"""
     with pytest.raises(CompileError, match=r"app.tune:2:1: .*load of `a`.*store to `a`"):
-        recipe_of("\ninterchange(rows);").apply(parse_program(source), CHIP)
+        recipe_of("\ninterchange(rows);").apply(parse_program(source))
 
 
 def test_a_file_as_people_save_it(tmp_path):

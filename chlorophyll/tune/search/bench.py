@@ -134,7 +134,7 @@ class Bench:
     def apply_steps(self, recipe: Recipe) -> Program:
         """Nothing proves that an `either` or a user's own step keeps the output, so that is tested."""
         task = self.task
-        program = recipe.apply(task.program, task.options.chip)
+        program = recipe.apply(task.program)
         if recipe.steps and [interpret(program, words) for words in task.inputs] != task.outputs:
             raise CompileError(f"these steps change the output: {Recipe(steps=recipe.steps)}")
         return program

@@ -33,7 +33,7 @@ def derive(program: Program, chip: Chip) -> str:
     if _belongs_on_tile(program, chip):
         hot, arrays = [], {}
     for loop in reversed([it for it in loops.values() if it in hot]):  # an outer step may rename inner loops
-        reorders = [text for call, text in _reorders(loop) if _is_legal(program, chip, contexts, call)]
+        reorders = [text for call, text in _reorders(loop) if _is_legal(program, contexts, call)]
         lines.append(_optional([*_copies(loop, loops), *_banked(loop, arrays), *reorders]))
     used = sorted((it for it in arrays.values() if it.share >= HOT_ARRAY), key=lambda it: -it.share)
     walked = {name for loop in hot for name, _ in loop.walks}
@@ -129,9 +129,9 @@ def _reorders(loop: LoopFacts) -> Iterator[tuple[Call, str]]:
         yield call, f"tile({name}, [{_one_of(sizes)}, {{2, 4, 8}}]);"
 
 
-def _is_legal(program: Program, chip: Chip, contexts: dict[str, list[Call]], call: Call) -> bool:
+def _is_legal(program: Program, contexts: dict[str, list[Call]], call: Call) -> bool:
     try:
-        apply_steps(program, [*contexts.get(call.target, []), call], chip)
+        apply_steps(program, [*contexts.get(call.target, []), call])
     except Refusal:
         return False
     return True

@@ -18,14 +18,13 @@ from chlorophyll.tune.steps.prepare import prepared, settled, with_arrays_kept
 from chlorophyll.tune.steps.registry import BUILT_IN, check_call
 from chlorophyll.tune.steps.step import Argument, Call, Refusal, Step, TargetKind, check_size
 from chlorophyll.tune.steps.trial import check_form, compare
-from simulator.chip import Chip
 
 KINDS: tuple[TargetKind, ...] = get_args(TargetKind)
 MOST_WORK = 500_000  # ops copied for one call; the program is copied for each thing of the target's name
 MOST_LISTED = 12  # names, in a hint
 
 
-def apply_steps(program: Program, calls: Sequence[Call], chip: Chip) -> Program:
+def apply_steps(program: Program, calls: Sequence[Call]) -> Program:
     """Takes the program as the front end gives it. Raises CompileError at the span of a call."""
     return transformed(program, calls).program if calls else program
 
