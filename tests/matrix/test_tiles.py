@@ -100,7 +100,7 @@ void main() {
     assert commands[0] == "load word[i] from port 7 for i<64"
     assert [line.split()[0] for line in commands] == [it.action.name.lower() for it in found.run().commands]
     (nest,) = found.lifted
-    assert re.match(r"case.cl:5:3: tile\n  line 7: a (8 x 8 by 8 x 1|1 x 8 by 8 x 8) product", str(nest))
+    assert re.match(r"case.cl:5:3: tile\n  line 7: (8 x 8 by 8 x 1|1 x 8 by 8 x 8) product", str(nest))
 
 
 def test_the_listing_shows_words_that_cores_compute():
