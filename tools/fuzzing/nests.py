@@ -195,7 +195,9 @@ class NestWriter:
         )
 
     def number(self) -> str:
-        return self.dice.choice(["0.5", "1.25", "0.3", "3.0"] if self.fixed else ["1", "2", "3", "7", "100"])
+        if self.fixed:  # a product of two bare fractions would have no type
+            return f"(fix4_t) {self.dice.choice(['0.5', '1.25', '0.3', '3.0'])}"
+        return self.dice.choice(["1", "2", "3", "7", "100"])
 
     def element(self, writing: bool = False) -> str:
         if self.target and self.chance(0.1):
