@@ -11,7 +11,7 @@ from chlorophyll.matrix.steps import Order
 from chlorophyll.matrix.wishes import wishes_for
 from chlorophyll.source import Span
 from simulator.tile.commands import Action
-from simulator.tile.description import BATCH, K, M, N, dimension
+from simulator.tile.description import BATCH, K, M, N, product_sizes
 
 UNCOUNTED = "the number of turns is not known when the loop starts"
 
@@ -79,9 +79,7 @@ def _of_move(plan: Plan, move: Move) -> Iterator[str]:
 
 
 def _shape(order: Order) -> str:
-    sizes = [1] * 4
-    for loop, turns in zip(order.loops, order.turns, strict=True):
-        sizes[dimension(*(bool(stride) for stride in loop.strides))] *= turns
+    sizes = product_sizes(order.outline)
     batch = f" in a batch of {sizes[BATCH]}" * (sizes[BATCH] > 1)
     dataflow = "weight" if order.weight_stationary else "output"
     return f"{sizes[M]} x {sizes[K]} by {sizes[K]} x {sizes[N]} product{batch} ({dataflow}-stationary)"

@@ -38,10 +38,7 @@ class Price(NamedTuple):
 def cycles(order: Order, tile: Tile) -> int:
     if order.action is not Action.MULTIPLY:
         return -(-order.size // tile.lanes)
-    strides = ([int(bool(stride)) for stride in loop.strides] for loop in order.loops)
-    return multiply_cycles(
-        tile, zip((n - 1 for n in order.turns), strides, strict=True), order.weight_stationary
-    )
+    return multiply_cycles(tile, order.outline, order.weight_stationary)
 
 
 def orders_in(steps: Iterable[Step]) -> Iterator[tuple[Order, int]]:

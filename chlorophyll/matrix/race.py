@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from chlorophyll.ir import Program
+from chlorophyll.tune.schedule import UNITS
 from chlorophyll.verify.nests import WIDTHS, long_trial
 from simulator.result import RunFault
 from simulator.run import simulate
@@ -15,12 +16,11 @@ if TYPE_CHECKING:
     from chlorophyll.driver import Build
 
 STEPS = 50_000_000  # opcodes, for each side
-_UNITS = {"time": "ns", "energy": "pJ", "cores": "cores"}
 
 
 def race(program: Program, likely: Build, other: Build, goal: str) -> Build:
     """The estimate stands if no made-up input gives output."""
-    trials = (long_trial(program, bits) for bits in reversed(WIDTHS))
+    trials = (long_trial(program, bits) for bits in reversed(WIDTHS) if goal != "cores")
     trial = next((it for it in trials if it.output), None)
     if trial is None and goal != "cores":
         return likely
@@ -30,7 +30,7 @@ def race(program: Program, likely: Build, other: Build, goal: str) -> Build:
         return likely
     if with_tile < without:
         return tile
-    unit = _UNITS[goal]
+    unit = UNITS[goal]
     reason = f"a made-up input takes {without:,.0f} {unit} without the tile, and {with_tile:,.0f} with it"
     return replace(grid, nests=tuple(nest.left_on_grid(reason) for nest in tile.nests))
 

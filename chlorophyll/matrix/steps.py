@@ -40,6 +40,12 @@ class Order:
     def size(self) -> int:
         return prod(self.turns)
 
+    @property
+    def outline(self) -> list[Loop[int]]:
+        """The loops at their longest, with 1 for each stride that is not 0. It gives a product's shape."""
+        pairs = zip(self.loops, self.turns, strict=True)
+        return [Loop(turns - 1, tuple(int(bool(it)) for it in loop.strides)) for loop, turns in pairs]
+
 
 @dataclass(frozen=True)
 class Each:

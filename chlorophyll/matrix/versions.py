@@ -13,7 +13,7 @@ from chlorophyll.matrix.plan import Plan
 from chlorophyll.matrix.polynomial import Poly
 from chlorophyll.matrix.region import Region
 from chlorophyll.matrix.seeds import feeding
-from chlorophyll.opt.rewriter import is_harmless, rebuilt
+from chlorophyll.opt.rewriter import is_harmless
 from chlorophyll.source import Offload
 
 ALONE = 2  # times its usual price, for an op whose loop is too short to overlap its turns
@@ -75,9 +75,8 @@ class _Versions(Emitter):
             return
         region, lasts, turns = self.cuts[op]
         small = replace(op, span=replace(op.span, offload=Offload("grid")))
-        arms = tuple(
-            Block((), (rebuilt(it, it.args, it.results, it.blocks),), op.results) for it in (small, op)
-        )
+        large = replace(op)  # a new op, so that copying it does not split it again
+        arms = [Block((), (it,), op.results) for it in (small, large)]
         margin: Operand = self.poly(region, sum(lasts, Poly.of(-turns)))
         blocks = tuple(self.copy(arm) for arm in arms)
         types = [x.type for x in op.results]

@@ -8,12 +8,12 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 from chlorophyll.tune.extras import need
+from chlorophyll.tune.schedule import UNITS
 
 if TYPE_CHECKING:  # `chlorc sweep` draws too, and needs no search
     from chlorophyll.tune.search.bench import Outcome
     from chlorophyll.tune.search.session import Findings
 
-UNITS = {"time": "ns", "energy": "pJ", "cores": "cores"}
 TRIAL, BEST, DEFAULT = "#8a94a0", "#1668b3", "#c2410c"
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Goal = Literal["time", "energy", "cores"]
+UNITS = {"time": "ns", "energy": "pJ", "cores": "cores"}  # of what each goal minimises
 
 
 @dataclass(frozen=True, slots=True)

@@ -82,11 +82,16 @@ def array_cycles(rows: int, columns: int, m: int, n: int, k: int, weight_station
     return -(-m // rows) * across * (k + skew)
 
 
-def multiply_cycles(tile: Tile, loops: Iterable[tuple[int, Sequence[int]]], weight_stationary: bool) -> int:
-    """For a MULTIPLY with these loops, each a last turn and three strides."""
+def product_sizes(loops: Iterable[tuple[int, Sequence[int]]]) -> list[int]:
+    """The size of each dimension of a MULTIPLY with these loops, each a last turn and three strides."""
     sizes = [1] * 4
     for last, strides in loops:
         sizes[dimension(*strides)] *= last + 1
+    return sizes
+
+
+def multiply_cycles(tile: Tile, loops: Iterable[tuple[int, Sequence[int]]], weight_stationary: bool) -> int:
+    sizes = product_sizes(loops)
     return sizes[BATCH] * array_cycles(
         tile.rows, tile.columns, sizes[M], sizes[N], sizes[K], weight_stationary
     )
