@@ -21,6 +21,7 @@ from simulator.isa import B_MASK, RAM_WORDS, Opcode, Timing
 FAST, SMALL = 1.5, 0.02  # slots that a nanosecond is worth
 QUICK = Effort(FAST, width=2, loop_steps=50)
 THOROUGH = Effort(FAST, width=3, loop_steps=110)
+BRISK = Effort(FAST, width=3, loop_steps=50)  # in about half the time, code that is one percent slower
 NEAR_MISS_WORDS = RAM_WORDS + 8  # up to here, a harder search may yet make a core fit
 RESCUE_WORDS = RAM_WORDS + 4  # and up to here, the superoptimizer may
 HOPELESS_WORDS, HOPELESS_OPS = 2 * RAM_WORDS, 150  # no effort is spent on making a larger core fit
@@ -75,19 +76,24 @@ class Version:
 
 
 def compile_core(
-    body: Block, halt_port: str, goal: str, polish: Polish | None = None, final: bool = True
+    body: Block,
+    halt_port: str,
+    goal: str,
+    polish: Polish | None = None,
+    final: bool = True,
+    effort: Effort = THOROUGH,
 ) -> CoreCode:
     """`goal` is "time" or "size". If `body` ends, the core jumps to `halt_port`.
 
-    With `polish`, the scheduler also searches harder. Code that is not `final` is only for judging the
-    size, and is polished only if it is a few words too large. If it fits, so does the final code.
+    With `polish`, the scheduler also searches with `effort`. Code that is not `final` is only for judging
+    the size, and is polished only if it is a few words too large. If it fits, so does the final code.
     """
     enough = RAM_WORDS if goal == "time" else 0
 
     def badness(version: Version) -> tuple[int, float, int]:
         return max(version.size, enough), version.time, version.size
 
-    best = min(_versions(body, halt_port, enough, thorough=final and polish is not None), key=badness)
+    best = min(_versions(body, halt_port, enough, effort if final and polish else None), key=badness)
     assert best.is_sound()
     if goal == "time" and best.size <= RAM_WORDS:
         early = best.with_code(load_early(best.plan.code))
@@ -115,11 +121,11 @@ def other_versions(
             yield version.with_code(polish(version.plan.code, version.plan.presets, version.size > enough))
 
 
-def _versions(body: Block, halt_port: str, enough: int, thorough: bool) -> Iterator[Version]:
+def _versions(body: Block, halt_port: str, enough: int, thorough: Effort | None) -> Iterator[Version]:
     """From the fastest code to what is likely the smallest, until some takes only `enough` words."""
     sizes = []
     for speed in (FAST, SMALL) if enough and sum(1 for _ in body.walk()) <= HOPELESS_OPS else (SMALL,):
-        for effort in (THOROUGH, QUICK) if thorough else (QUICK,):
+        for effort in (thorough, QUICK) if thorough else (QUICK,):
             plain = Version(schedule(body, halt_port, replace(effort, speed=speed)))
             yield (version := _outlined(plain, enough))
             if plain.size <= enough:

@@ -157,7 +157,7 @@ class Op:
     callee: str = ""  # CALL
     port: str = ""  # SEND and RECV; IN and OUT on a tile's channel
     origin: int = 0  # in a core, the op of the whole program that it stands for; a hint for validation
-    stride: int = 1  # a hint for forecasts: a loop turns this many times less often than they would assume
+    stride: float = 1  # a hint for forecasts: a loop turns this many times less often than they assume
     promise: tuple[int, int] | None = None  # IN and RECV: the word lies within these, or the run is at fault
 
     @property

@@ -8,12 +8,14 @@ from chlorophyll.mapping.graph import Graph, Net
 from chlorophyll.mapping.place import Placement, padded
 from chlorophyll.mapping.rearrange import Aims, Ground, rearrange
 from chlorophyll.mapping.route import Tree
+from chlorophyll.mapping.screen import new_screen
 from chlorophyll.mapping.script import Script
 from chlorophyll.mapping.sheet import NONE, new_sheet
 from simulator.chip import Chip
 from simulator.isa import RAM_WORDS
 
-WORK_PER_MOVE = 20_000  # a small program gets one move a unit for this much work, which is plenty
+WORK_PER_MOVE = 40_000  # a small program gets one move a unit for this much work, which is plenty
+MOST_UNITS_AT_FULL_HEAT = 200  # in a larger program each move is a smaller share of the cost
 TRUSTED = 0.5
 
 
@@ -22,22 +24,28 @@ class Arrangement:
         self.graph, self.script, self.placement, self.nodes = graph, script, placement, chip.nodes
         self.cells = {node: cell for cell, node in enumerate(self.nodes)}
         self.sheet = new_sheet(script, len(self.nodes), chip.columns)
+        self.screen = new_screen(len(graph.units), len(self.nodes))
         self.ground = Ground(self._allowed(chip), self._partners(), np.full(len(self.nodes), room))
         self.cost = 0.0
 
     def improve(self, aims: Aims, work: float, seed: int) -> int:
         """`work` and the result count steps of the script."""
-        moves = int(min(work / len(self.script.steps), work * len(self.graph.units) / WORK_PER_MOVE))
+        units, steps = len(self.graph.units), len(self.script.steps)
+        worth = 1 + self.screen.strictness**2 / 2  # of a move that passes the screen, at the least
+        moves = int(min(work / steps, work * units / WORK_PER_MOVE) / worth)
+        cooler = min(1, MOST_UNITS_AT_FULL_HEAT / units)
+        cooled = aims._replace(moves=moves, hot=aims.hot * cooler, cold=aims.cold * cooler)
         cells = np.tile(self._cells(), (4, 1))
-        rearrange(self.script, self.sheet, self.ground, aims._replace(moves=moves), cells, seed)
+        rearrange(self.script, self.sheet, self.screen, self.ground, cooled, cells, seed)
         self.placement = replace(self.placement, node_of=[self.nodes[cell] for cell in cells[0]])
         self.judge(aims)
-        return moves * len(self.script.steps)
+        return moves * steps
 
     def judge(self, aims: Aims) -> None:
         """Brings the cost and the sheet up to date."""
         cells = np.tile(self._cells(), (4, 1))
-        self.cost = rearrange(self.script, self.sheet, self.ground, aims._replace(moves=0), cells, 0)
+        still = aims._replace(moves=0)
+        self.cost = rearrange(self.script, self.sheet, self.screen, self.ground, still, cells, 0)
 
     def consider(self, placement: Placement, aims: Aims) -> None:
         """Takes the placement if the forecast prefers it."""

@@ -3,9 +3,12 @@
 from collections.abc import Hashable
 
 from chlorophyll.f18a import CoreCode, compile_core
-from chlorophyll.f18a.core import Polish
+from chlorophyll.f18a.beam import Effort
+from chlorophyll.f18a.core import BRISK, THOROUGH, Polish
 from chlorophyll.ir import Block, Operand, Value
 from chlorophyll.opt.rewriter import count_ops
+
+MANY_CORES = 32
 
 
 class Assembler:
@@ -19,14 +22,15 @@ class Assembler:
         """If this many words fit a core, so will the finished code."""
         return len(self._compile(body, halt_port, final=False).ram)
 
-    def finish(self, body: Block, halt_port: str) -> CoreCode:
-        return self._compile(body, halt_port, final=self.is_thorough)
+    def finish(self, body: Block, halt_port: str, cores: int) -> CoreCode:
+        """`cores` is the size of the whole layout."""
+        return self._compile(body, halt_port, self.is_thorough, BRISK if cores > MANY_CORES else THOROUGH)
 
-    def _compile(self, body: Block, halt_port: str, final: bool) -> CoreCode:
-        key = _shape(body, {}), halt_port, final
+    def _compile(self, body: Block, halt_port: str, final: bool, effort: Effort = THOROUGH) -> CoreCode:
+        key = _shape(body, {}), halt_port, final and effort
         if key not in self.known:
             self.ops += count_ops(body)
-            self.known[key] = compile_core(body, halt_port, self.goal, self.polish, final)
+            self.known[key] = compile_core(body, halt_port, self.goal, self.polish, final, effort)
         return self.known[key]
 
 

@@ -47,7 +47,7 @@ def spill_words(merges: int) -> float:
 
 def chances(branch: Op) -> list[float]:
     """Of each arm. An IF that only guards a loop against a count of zero is nearly always taken."""
-    guards = [any(op.kind is Kind.REPEAT for op in arm.ops) for arm in branch.blocks]
+    guards = [any(op.kind in (Kind.REPEAT, Kind.LOOP) for op in arm.ops) for arm in branch.blocks]
     if any(guards) and not all(arm.ops for arm in branch.blocks):
         return [0.95 if guard else 0.05 for guard in guards]
     sizes = [len(arm.ops) for arm in branch.blocks]
@@ -59,10 +59,13 @@ def chances(branch: Op) -> list[float]:
 def turns(loop: Op) -> float:
     if loop.kind is Kind.REPEAT and isinstance(loop.args[0], int):
         return loop.args[0] % (1 << 18) + 1
+    return max(assumed_turns(loop) / loop.stride, 1)
+
+
+def assumed_turns(loop: Op) -> int:
     if loop.is_endless:
-        return ENDLESS_TURNS / loop.stride
-    reads = any(op.kind is Kind.IN for op in loop.blocks[0].walk())
-    return (STREAM_TURNS if reads else INNER_TURNS) / loop.stride
+        return ENDLESS_TURNS
+    return STREAM_TURNS if any(op.kind is Kind.IN for op in loop.blocks[0].walk()) else INNER_TURNS
 
 
 def cost(op: Op, memory: Memory | None = None) -> tuple[float, float]:

@@ -152,7 +152,7 @@ class Layout:
         for node, body in project(self.graph, self.routing, self.chip).items():
             load, body = self.routing.loads[node], hastened(body) if self.needs_fast_wires else body
             role = "pins" if load.site.timed else "work" if load.units else "relay"
-            code = assembler.finish(body, quiet_port(self.chip, node))
+            code = assembler.finish(body, quiet_port(self.chip, node), len(self.routing.loads))
             cores[node] = Core(role, replace(code, rest=()) if may_hang else code, body)
         streams = {}
         for index, unit in enumerate(self.graph.units):

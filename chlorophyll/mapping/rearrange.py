@@ -12,9 +12,24 @@ from numpy.typing import NDArray
 
 from chlorophyll.mapping import forecast as model
 from chlorophyll.mapping.forecast import forecast
+from chlorophyll.mapping.screen import (
+    EXCHANGE,
+    GROUP,
+    ONE,
+    STRETCH,
+    WHOLE,
+    Screen,
+    add_unit,
+    learn,
+    passes,
+    stand_on,
+)
 from chlorophyll.mapping.script import Integers, Reals, Script
 from chlorophyll.mapping.sheet import Sheet
 from simulator.jit import cached, inline
+
+MOST_TRIES = 40  # for one move
+LEAST_GAIN = 0.1  # of the temperature; a move that gains less teaches the screen to shun its like
 
 
 class Aims(NamedTuple):
@@ -36,23 +51,27 @@ class Ground(NamedTuple):
     room: Reals  # by cell, in words
 
 
-@cached(Path(__file__), *model.SOURCES)
-def rearrange(script: Script, sheet: Sheet, ground: Ground, aims: Aims, cells: Integers, seed: int) -> float:
+@cached(Path(__file__), Path(__file__).with_name("screen.py"), *model.SOURCES)
+def rearrange(
+    script: Script, sheet: Sheet, screen: Screen, ground: Ground, aims: Aims, cells: Integers, seed: int
+) -> float:
     """Anneals from `cells[0]`, and leaves the best assignment there. The other three rows are scratch."""
     np.random.seed(seed)
     best, start, now, trial = cells[0], cells[1], cells[2], cells[3]
     _copy(start, best)
     _copy(now, best)
     cost = least = _cost(script, sheet, ground, aims, now, start)
+    stand_on(screen, sheet)
     for move in range(aims.moves):
-        _copy(trial, now)
-        if not _change(sheet, ground, trial, now):
+        if not _propose(script, sheet, screen, ground, trial, now):
             continue
         temperature = aims.hot * (aims.cold / aims.hot) ** (move / aims.moves)
         proposed = _cost(script, sheet, ground, aims, trial, start)
+        learn(screen, proposed < cost - LEAST_GAIN * temperature)
         if proposed - cost <= -temperature * np.log(np.random.random()):
             cost = proposed
             _copy(now, trial)
+            stand_on(screen, sheet)
             if cost < least:
                 least = cost
                 _copy(best, now)
@@ -87,7 +106,7 @@ def _cost(
     for unit in range(len(cells)):
         changes += cells[unit] != start[unit]
     # The period is a maximum, which most moves leave as it is. The load of the busier cores shows a way.
-    time = np.log(ns) + 0.1 * np.log(cubes)
+    time = np.log(ns) + 0.2 * np.log(cubes)
     size = aims.core * (sheet.totals[0].used + words / 8) + aims.overflow * over
     return float(aims.time * time + aims.energy * np.log(busy) + size + aims.change * changes)
 
@@ -111,29 +130,46 @@ def _beside(sheet: Sheet, cell: int) -> int:
 
 
 @inline
-def _change(sheet: Sheet, ground: Ground, trial: Integers, now: Integers) -> bool:
-    """Makes one random move in `trial`, and says whether it is a real one and allowed."""
-    unit, kind = _pick(len(now)), np.random.random()
+def _propose(
+    script: Script, sheet: Sheet, screen: Screen, ground: Ground, trial: Integers, now: Integers
+) -> bool:
+    """Leaves a move in `trial` that is allowed and passes the screen, unless none is found soon."""
+    move = screen.move[0]
+    for _ in range(MOST_TRIES):
+        _copy(trial, now)
+        move.kind, move.here, move.there = _change(sheet, ground, trial, now)
+        move.arrivals = move.cuts = 0
+        move.words = move.ns = move.hops = move.hot_hops = 0.0
+        is_allowed = move.here != move.there
+        for unit in range(len(now)):
+            if trial[unit] != now[unit]:
+                is_allowed &= ground.allowed[unit, trial[unit]]
+                add_unit(screen, script, sheet, unit, ground.partners[unit], now, trial)
+        if is_allowed and passes(screen, ground.room):
+            return True
+    return False
+
+
+@inline
+def _change(sheet: Sheet, ground: Ground, trial: Integers, now: Integers) -> tuple[int, int, int]:
+    """Makes one random move in `trial`. Returns its kind, and the cells that it goes from and to."""
+    unit, luck = _pick(len(now)), np.random.random()
     here, there = now[unit], now[_partner(ground, unit)]
     if there == here or np.random.random() < 0.3:
         there = _beside(sheet, there)
-    if kind < 0.65:  # the unit, and perhaps some of its partners on the same core
+    if luck < 0.65:  # the unit, and perhaps some of its partners on the same core
         trial[unit] = there
-        for _ in range(0 if kind < 0.3 else 1 + _pick(10)):
+        for _ in range(0 if luck < 0.3 else 1 + _pick(10)):
             partner = _partner(ground, unit)
             if now[partner] == here:
                 unit, trial[partner] = partner, there
-    elif kind < 0.85:  # two cores change places
+        return ONE if luck < 0.3 else GROUP, here, there
+    if luck < 0.85:
         there = _beside(sheet, there) if np.random.random() < 0.6 else there
         for other in range(len(now)):
             trial[other] = there if now[other] == here else here if now[other] == there else now[other]
-    else:  # all of a core's work from the unit on, up to it, or both
-        for other in range(len(now)):
-            if now[other] == here and (
-                other >= unit if kind < 0.9 else other <= unit if kind < 0.95 else True
-            ):
-                trial[other] = there
-    for other in range(len(now)):
-        if trial[other] != now[other] and not ground.allowed[other, trial[other]]:
-            return False
-    return bool(there != here)
+        return EXCHANGE, here, there
+    for other in range(len(now)):  # all of a core's work from the unit on, up to it, or both
+        if now[other] == here and (other >= unit if luck < 0.9 else other <= unit if luck < 0.95 else True):
+            trial[other] = there
+    return STRETCH if luck < 0.95 else WHOLE, here, there

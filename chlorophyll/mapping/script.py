@@ -33,7 +33,7 @@ STEP = np.dtype(
         ("frequency", np.float64),
     ]
 )
-UNIT = np.dtype([("words", np.float64), ("under", np.int64), ("within", np.int64)])
+UNIT = np.dtype([("words", np.float64), ("ns", np.float64), ("under", np.int64), ("within", np.int64)])
 LOOP = np.dtype(
     [
         ("first", np.int64),
@@ -79,14 +79,14 @@ class _Writer:
     def mask(self, scope: Iterable[Region | Control]) -> int:
         return sum({self.bits[node] for node in scope if isinstance(node, Control)})
 
-    def unit(self, unit: Unit) -> tuple[float, int, int]:
+    def unit(self, unit: Unit) -> tuple[float, float, int, int]:
         """A core that reads a stream, or makes up a tile's words, cannot wait to be asked."""
         asked = (task.inputs for task in unit.tasks[:1] if unit.is_funnel or task.op.uses_tile)
         under, within = 0, -1 if unit.stream is not Kind.IN and all(asked) else 0
         for task in unit.tasks:
             under |= self.mask(task.scope)
             within &= self.mask(_skippable(task.scope))
-        return unit.words, under, within
+        return unit.words, unit.ns, under, within
 
     def region(self, region: Region, chance: float) -> None:
         mask = self.mask(region.scope)

@@ -42,7 +42,7 @@ def map_spread(
     variants: Sequence[Program], chip: Chip, goal: str, polish: Polish | None, settings: MapperSettings
 ) -> Mapping:
     """`variants` are forms of one word-level program without calls, the smallest first."""
-    search = _Search(chip, Assembler(goal, polish, settings.draft), max(settings.annealing / 100, 1))
+    search = _Search(chip, Assembler(goal, polish, settings.draft), settings)
     best = search.run(variants, styles_for(goal, settings))
     if best is None and settings.fallback:
         best = search.run(variants[:1], [CAUTIOUS.adjusted(MapperSettings(seed=settings.seed))])
@@ -57,8 +57,9 @@ class Estimate:
 
     ns: float  # for a whole run
     cores: int
-    words: float
     graph: Graph
+    partition: Partition
+    series: list[Partition]  # that it was chosen from
 
 
 def estimate(form: Program, chip: Chip, goal: str, settings: MapperSettings) -> Estimate | None:
@@ -66,17 +67,17 @@ def estimate(form: Program, chip: Chip, goal: str, settings: MapperSettings) -> 
     found = []
     for style in styles_for(goal, settings) if may_spread(form, chip) else ():
         for graph in _graphs(form, chip, style, is_smallest=True):
-            script, promising = _partitioned(graph, chip, style)
-            for it in promising:
+            script, series = _partitioned(graph, chip, style)
+            for it in _promising(graph, series, style.share * len(chip.nodes)):
                 ns = it.ns or forecast_of(graph, script, it)
-                found.append(Estimate(ns, pieces_needed(graph, it), it.words, graph))
+                found.append(Estimate(ns, pieces_needed(graph, it), graph, it, series))
     return min(found, key=lambda it: it.ns, default=None)
 
 
 class _Search:
-    def __init__(self, chip: Chip, assembler: Assembler, patience: float) -> None:
-        self.chip, self.assembler = chip, assembler
-        self.seconds = SECONDS * max(len(chip.nodes), 144) * patience
+    def __init__(self, chip: Chip, assembler: Assembler, settings: MapperSettings) -> None:
+        self.chip, self.assembler, self.rivals = chip, assembler, settings.rivals
+        self.seconds = SECONDS * max(len(chip.nodes), 144) * max(settings.annealing / 100, 1)
         self.budget = Budget(self.seconds)
         self.failure = DoesNotFit("it is too large")
 
@@ -98,8 +99,8 @@ class _Search:
             if self.budget.seconds < 0 and len(best.graph.units) > small:
                 layouts.remove(best)
             elif best.is_annealing:
-                rivals = [it for it in layouts if it.is_annealing and it.rounds <= best.rounds]
-                self.anneal([it for it in rivals[:2] if it.hope(gain) < best.hope(gain) + RIVAL_MARGIN])
+                rivals = [it for it in layouts if it.is_annealing and it.rounds <= best.rounds][: self.rivals]
+                self.anneal([it for it in rivals if it.hope(gain) < best.hope(gain) + RIVAL_MARGIN])
             elif not self.mend(best):
                 layouts.remove(best)
         return next((layout for layout in layouts if layout.fits), None)
@@ -119,8 +120,8 @@ class _Search:
 
     def layouts(self, graph: Graph, style: Style) -> list[Layout]:
         chip = self.chip
-        script, promising = _partitioned(graph, chip, style)
-        found = []
+        script, series = _partitioned(graph, chip, style)
+        promising, found = _promising(graph, series, style.share * len(chip.nodes)), []
         for partition in promising:
             prices = _prices(graph, partition, style)
             try:
@@ -165,8 +166,7 @@ def _most_words(chip: Chip, style: Style) -> float:
 def _partitioned(graph: Graph, chip: Chip, style: Style) -> tuple[Script, list[Partition]]:
     script = write_script(graph)
     series = partitions(graph, style.capacity, script if style.timed else None)
-    series = [it for it in series if it.words <= _most_words(chip, style)]
-    return script, _promising(graph, series, style.share * len(chip.nodes))
+    return script, [it for it in series if it.words <= _most_words(chip, style)]
 
 
 def _is_hopeless(graph: Graph, chip: Chip, style: Style) -> bool:

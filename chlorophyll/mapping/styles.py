@@ -49,7 +49,7 @@ class Style:
         )
 
 
-TIME = Aims(time=1.0, energy=0.15, core=0.0015, overflow=0.012, change=0.0, hot=0.01, cold=0.0005, moves=0)
+TIME = Aims(time=1.0, energy=0.15, core=0.0015, overflow=0.012, change=0.0, hot=0.015, cold=0.0005, moves=0)
 ENERGY = TIME._replace(time=0.02, energy=1.0, core=0.0005, hot=0.004, cold=0.0002)
 CORES = TIME._replace(time=0.03, energy=0.03, core=0.1, overflow=0.03, hot=0.02, cold=0.003)
 FIT = TIME._replace(time=0.1, energy=0.1, overflow=0.03)

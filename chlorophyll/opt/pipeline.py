@@ -36,14 +36,14 @@ Pass = Callable[[Program], Program]
 
 @dataclass(frozen=True)
 class Step:
-    """A pass reads at most one choice of the schedule, so schedules that agree on it can share the work."""
+    """A pass names the choices that it reads, so schedules that agree on those can share the work."""
 
     name: str
     run: Callable[..., Program]
-    choice: str = ""  # the field of `Schedule` that is passed after the program
+    choices: str = ""  # the fields of `Schedule` that are passed after the program
 
     def chosen(self, schedule: Schedule) -> tuple[int, ...]:
-        return (getattr(schedule, self.choice),) if self.choice else ()
+        return tuple(getattr(schedule, name) for name in self.choices.split())
 
     @deep_stack()
     def __call__(self, program: Program, schedule: Schedule) -> Program:
@@ -109,8 +109,9 @@ def _fuse(program: Program) -> Program:
     return program
 
 
-def _replicate(program: Program, words: int) -> Program:
-    return add_lanes(replicate(program, words), words)
+def _replicate(program: Program, words: int, widen: bool) -> Program:
+    changed = add_lanes(replicate(program, words, widen), words) if words else program
+    return program if changed is program else tidy(changed)
 
 
 def _narrow(program: Program) -> Program:
@@ -134,7 +135,7 @@ STEPS = [
     Step("fuse", when(_fuse, remove_dead_code), "fuse"),
     Step("reuse", when(reuse_elements, _to_values), "reuse"),
     Step("induction", lambda program: remove_dead_code(tidy(reduce_strength(hoist(program))))),
-    Step("replicate", _within(_replicate, tidy), "replicate_words"),
+    Step("replicate", _replicate, "replicate_words widen"),
     Step("reassociate", when(reassociate, tidy), "reassociate"),
 ]
 

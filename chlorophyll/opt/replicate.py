@@ -4,39 +4,48 @@ An inner loop or a division occupies its cores until it is done, and so makes a 
 But cores wait only for data: given copies of the body, the input goes to each in turn, and they all
 work side by side. Each copy gets its own clone of the tables that it reads.
 
+To *widen* is to make more copies, and of quick ops too. Even a good pipeline takes several times as long
+for a turn as the streams do, since each stage must also receive and send.
+
 Nothing changes order, so no dependence can be broken.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from math import log2
 
 from chlorophyll.ir import UNSIGNED_WORD, Array, Block, Kind, Op, Operand, Program, Test
+from chlorophyll.ir.builder import Body
+from chlorophyll.opt.algebra import power_of_two
 from chlorophyll.opt.loops import is_laid_out, may_regroup, turns_of
 from chlorophyll.opt.needs import is_fixed
 from chlorophyll.opt.recurrences import LATENCIES, OP_NS, Signal, find_components, flows_in, is_recurrent
 from chlorophyll.opt.rewriter import Rewriter, exits_of
 from chlorophyll.opt.unroll_plan import width_of, words_of
 
-MOST_COPIES = 8
+MOST_COPIES, MOST_WIDE_COPIES = 8, 16
 INNER_TURNS = 8  # where only the input can tell
-SLOW_NS = 100.0  # quicker ops keep up with the streams well enough
+SLOW_NS = 100.0  # quicker ops make a fair stage of a pipeline
+STAGE_NS = 200.0  # for a stage of quick ops, with its messages
 COPY_WORDS = 30  # for control and messages
 LARGEST_CLONE = 64
+REST_STRIDE = 100  # over the copies: makes a forecast assume that half a group of turns is left over
 _ORDERED = (Kind.IN, Kind.OUT, Kind.STORE, Kind.RESET)
 
 
-def replicate(program: Program, words: int) -> Program:
+def replicate(program: Program, words: int, widen: bool = False) -> Program:
     """May add about so many words. Returns the very same program if no loop gains."""
-    found = _best_loop(program.main, words)
+    found = _best_loop(program.main, words, widen)
     return Replicator(*found, tables_of(found[0])).rewrite(program) if found else program
 
 
-def _best_loop(block: Block, words: int) -> tuple[Op, int] | None:
+def _best_loop(block: Block, words: int, widen: bool) -> tuple[Op, int] | None:
     """Of the loops round the place where most time goes, the one with most copies, and their number."""
     found = []
     while slowest := max((op for op in block.ops if op.blocks), key=_ns, default=None):
-        if slowest.kind is not Kind.IF and may_regroup(slowest) and (copies := _copies(slowest, words)) > 1:
-            found.append((slowest, copies))
+        if slowest.kind is not Kind.IF and may_regroup(slowest):
+            found += [(slowest, copies)] if (copies := _copies(slowest, words, widen)) > 1 else []
         block = max(slowest.blocks, key=_block_ns)
     return max(reversed(found), key=lambda pair: pair[1], default=None)
 
@@ -53,22 +62,32 @@ def _block_ns(block: Block) -> float:
     return sum(map(_ns, block.ops), OP_NS)
 
 
-def _copies(loop: Op, words: int) -> int:
+def _copies(loop: Op, words: int, widen: bool) -> int:
     """As many as fit, until what must happen one turn at a time would hold them up."""
-    body, clones = loop.blocks[0], tables_of(loop)
-    slow = [op for op in _units(body) if _ns(op) >= SLOW_NS]
-    if not slow:
+    body, clones, slow = loop.blocks[0], tables_of(loop), _slow_ops(loop)
+    if not slow and (not widen or exits_of(body)):  # to tell every core of each test takes too long
         return 1
     awaited = _awaited(body)
     serial = [op for op in _units(body) if not awaited.isdisjoint(op.results) or _is_tied(op, clones)]
-    gain = max(map(_ns, slow)) / sum(map(_ns, serial), OP_NS)
+    gain = max(map(_ns, slow), default=min(_block_ns(body), STAGE_NS)) / sum(map(_ns, serial), OP_NS)
     code = sum(words_of(op) * width_of(op) for op in body.walk())  # limbs also carry, and cross cores
     size = COPY_WORDS + code + sum(array.size for array in clones)
-    copies = int(min(MOST_COPIES, gain, 1 + words / size))
+    copies = int(min(MOST_WIDE_COPIES if widen else MOST_COPIES, gain, 1 + words / size))
+    if _goes_in_groups(loop):
+        return 1 << int(log2(max(copies - 1, 1)))  # and one for the rest
     if not is_fixed(loop):
         return copies
     even = max(n for n in range(1, max(copies, 1) + 1) if turns_of(loop) % n == 0)
     return even if 2 * even > copies else min(copies - 1, turns_of(loop))  # and one for the rest
+
+
+def _slow_ops(loop: Op) -> list[Op]:
+    return [op for op in _units(loop.blocks[0]) if _ns(op) >= SLOW_NS]
+
+
+def _goes_in_groups(loop: Op) -> bool:
+    """Quick turns cannot afford a test of the count after each. Slow ones should not be left over."""
+    return loop.kind is Kind.REPEAT and not is_fixed(loop) and not _slow_ops(loop)
 
 
 def _awaited(body: Block) -> set[Signal]:
@@ -126,15 +145,42 @@ class Replicator(Rewriter):
         if is_fixed(op):
             turns, rest = divmod(turns_of(op), self.copies)
             ends = self.repeat(turns - 1, args[1:], self._turns, types)
-            return (
-                self.repeat(rest - 1, ends, lambda *carried: self._turn(0, carried), types) if rest else ends
-            )
+            return self.repeat(rest - 1, ends, self._lone_turn, types) if rest else ends
+        if _goes_in_groups(op) and (shift := power_of_two(self.copies)):
+            return self._in_groups(args[0], shift, args[1:])
         if op.kind is Kind.LOOP:
             body = self.block(self._turns, types)
         else:
             args = [self.value(Kind.COPY, args[0], type=UNSIGNED_WORD), *args[1:]]
             body = self.block(self._counted_turns, [UNSIGNED_WORD, *types])
         return self.emit(Kind.LOOP, args, [x.type for x in op.results], blocks=(body,), stride=self.copies)
+
+    def _in_groups(self, last: Operand, shift: int, starts: Sequence[Operand]) -> Sequence[Operand]:
+        """The count, `last` + 1, may be too large for a word."""
+        word, mask = partial(self.value, type=UNSIGNED_WORD), self.copies - 1
+        last = word(Kind.COPY, last)
+        odd = word(Kind.ADD, word(Kind.AND, last, mask), 1)
+        groups = word(Kind.ADD, word(Kind.SHR, last, shift), word(Kind.SHR, odd, shift))
+        ends = self._repeat_if_any(groups, starts, self._turns, self.copies)
+        return self._repeat_if_any(
+            word(Kind.AND, odd, mask), ends, self._lone_turn, REST_STRIDE / self.copies
+        )
+
+    def _repeat_if_any(
+        self, turns: Operand, starts: Sequence[Operand], body: Body, stride: float
+    ) -> Sequence[Operand]:
+        types = [param.type for param in self.target.blocks[0].params]
+
+        def run() -> Sequence[Operand]:
+            last = self.value(Kind.ADD, turns, -1, type=UNSIGNED_WORD)
+            return self.emit(
+                Kind.REPEAT, [last, *starts], types, blocks=(self.block(body, types),), stride=stride
+            )
+
+        return self.branch(Test.NONZERO, turns, run, lambda: starts, types)
+
+    def _lone_turn(self, *starts: Operand) -> Sequence[Operand]:
+        return self._turn(0, starts)
 
     def _turn(self, number: int, carried: Sequence[Operand]) -> Sequence[Operand]:
         self.number = number

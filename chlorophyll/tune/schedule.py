@@ -21,6 +21,7 @@ class Schedule:
     bank_lines: bool = False  # cut large arrays into lines of banks, so that accesses overlap
     specialise_ops: int = 0  # that may be added to rid loops of decisions that depend on the turn alone
     replicate_words: int = 0  # that may be added so that several slow turns of a loop run side by side
+    widen: bool = False  # spend those words on quick turns too, and on more copies
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +31,7 @@ class MapperSettings:
     seed: int = 0  # of the placer and the annealer
     style: Literal["", "time", "energy", "cores", "streamed"] = ""
     annealing: int = 100  # percent of the usual work
+    rivals: int = 2  # layouts that are annealed side by side, if they are about as good
     heat: int = 100  # percent of the annealer's first temperature
     core_price: int = 100  # percent of what the annealer charges for a core
     energy_weight: int = 100  # percent of what it charges for energy

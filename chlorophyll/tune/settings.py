@@ -20,9 +20,11 @@ SETTINGS: dict[str, range | tuple[bool, ...] | tuple[str, ...]] = {
     "bank_lines": SWITCH,
     "specialise_ops": range(10_001),
     "replicate_words": range(200_001),
+    "widen": SWITCH,
     "seed": range(1_000_000),
     "style": ("", "time", "energy", "cores", "streamed"),
     "annealing": range(1, 2001),
+    "rivals": range(1, 9),
     "heat": range(1, 2001),
     "core_price": range(10_001),
     "energy_weight": range(10_001),
@@ -53,7 +55,7 @@ def idle_settings(program: Program) -> set[str]:
     largest = max((array.size for array in program.arrays()), default=0)
     idle: set[str] = set()
     if not loops:
-        idle |= {"unroll_words", "tabulate", "specialise_ops", "replicate_words"}
+        idle |= {"unroll_words", "tabulate", "specialise_ops", "replicate_words", "widen"}
     if not loops or largest <= 1:
         idle |= {"fuse", "reuse", "tile", "banks"}
     if largest <= 1:
