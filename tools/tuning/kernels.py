@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from random import Random
 
-STREAM_WORDS = 64
+STREAM_WORDS = (24, 48, 64, 128)
 
 
 def random_kernel(seed: int) -> tuple[str, list[int]]:
     """The source, and an input for it."""
     random = Random(seed)
     declarations, body, words_a_turn = SHAPES[seed % len(SHAPES)](random)
-    turns = max(STREAM_WORDS // words_a_turn, random.randint(1, 3))
+    turns = max(random.choice(STREAM_WORDS) // words_a_turn, random.randint(1, 3))
     helpers = "int max(int a, int b) { return a > b ? a : b; }\nint abs(int a) { return a < 0 ? -a : a; }"
     source = f"{helpers}\n{declarations}\nvoid main() {{\n  while (1) {{\n{body}\n  }}\n}}\n"
     return source, [random.randrange(256) for _ in range(turns * words_a_turn)]
@@ -175,5 +175,41 @@ def _stages(r: Random) -> Shape:
     return declarations, f"{_read('v0', size)} {' '.join(loops)} {_write(f'v{count}', size)}", size
 
 
+def _feedback(r: Random) -> Shape:
+    """Each item waits for the one before."""
+    count = r.randint(1, 4)
+    states = [f"s{n}" for n in range(count)]
+    terms = " + ".join(f"({it} * {r.randint(3, 120)} >> 7)" for it in ["x", *states])
+    inner = (
+        f"for (int k = 0; k < {r.randint(2, 8)}; k++) y = y & 1 ? y >> 1 ^ {r.randrange(1 << 15)} : y >> 1;"
+    )
+    work = r.choice(
+        [f"y = {terms};", f"y = {_mix(r, ['x', *states], r.randint(3, 9))};", f"y = s0 ^ x; {inner}"]
+    )
+    shift = " ".join(f"s{n} = s{n - 1};" for n in range(count - 1, 0, -1))
+    turn = f"int x = in(), y; {work} {shift} s0 = y;"
+    if r.random() < 0.5:
+        return f"int {', '.join(states)};", f"{turn} out(y);", 1
+    return (
+        f"int {', '.join(states)};",
+        f"for (int n = (in() & 15) + 16; n > 0; n--) {{ {turn} }} out(s0);",
+        33,
+    )
+
+
+def _pointwise(r: Random) -> Shape:
+    """No item waits for another."""
+    size = r.choice([8, 16, 32, 64])
+    steps = [
+        f"x = {_mix(r, ['x', 'y'], r.randint(2, 8))};",
+        f"y += t[x & {size - 1}];",
+        f"if (x > y) x -= y >> 1; else y = {_mix(r, ['y', 'x'], 2)};",
+        f"for (int k = 0; k < {r.randint(3, 12)}; k++) if (x >> k & 1) y += t[k & 7];",
+        f"y = {r.choice(['x * y >> 4', 'x / 10 + y', '(x & 255) % ((y & 63) + 3)'])};",
+    ]
+    work = " ".join(r.choices(steps, k=r.randint(2, 5)))
+    return _table(r, "t", size), f"int x = in(), y = in(); {work} out(x ^ y);", 2
+
+
 SHAPES: list[Callable[[Random], Shape]] = [_window, _layer, _product, _stencil, _rounds]
-SHAPES += [_wavefront, _scatter, _iteration, _in_place, _stages]
+SHAPES += [_wavefront, _scatter, _iteration, _in_place, _stages, _feedback, _pointwise]

@@ -5,6 +5,7 @@ leaves out the superoptimizer and the validator. A *build* is what `chlorc` woul
 nothing but the task and the recipe, so it can be done in any process and remembered for ever.
 """
 
+import gc
 import math
 import pickle
 import threading
@@ -26,6 +27,8 @@ from chlorophyll.source import CompileError
 from chlorophyll.tune.database import digest, program_digest
 from chlorophyll.tune.recipe import Recipe
 from chlorophyll.tune.search.features import describe
+from chlorophyll.tune.search.turns import Turns, count_turns
+from simulator.command import COLLECT_AFTER
 from simulator.errors import Fault
 from simulator.image import Image
 from simulator.run import simulate
@@ -77,6 +80,15 @@ class Outcome:
         )
 
 
+@dataclass(frozen=True)
+class Stepped:
+    """The program after a recipe's steps."""
+
+    offer: Offer
+    turns: Turns  # none with a tile, whose loops are not those of the source
+    memo: Memo = field(default_factory=dict)  # what the passes have made of it
+
+
 def perform(packed_task: bytes, work: Work, recipe: Recipe) -> Sketch | Outcome:
     """The task comes pickled, so that a worker can tell that it has seen it before."""
     with _ONE_AT_A_TIME, deep_stack():
@@ -93,6 +105,7 @@ def perform(packed_task: bytes, work: Work, recipe: Recipe) -> Sketch | Outcome:
 
 @lru_cache(maxsize=1)
 def _bench(packed_task: bytes) -> "Bench":
+    gc.set_threshold(COLLECT_AFTER)  # as a command does; this may be a worker
     return Bench(pickle.loads(packed_task))
 
 
@@ -102,17 +115,18 @@ class Bench:
     def __init__(self, task: Task) -> None:
         self.task = task
         self.polisher = Polisher() if task.options.effort else None
-        self.stepped: dict[str, tuple[Offer, Memo]] = {}  # by the steps, with what the passes made of it
-        self.features: dict[str, dict[str, float]] = {}
+        self.stepped: dict[str, Stepped] = {}  # by the steps
+        self.features: dict[str, dict[str, float]] = {}  # by the forms and the turns
 
     def sketch(self, recipe: Recipe) -> Sketch:
         try:
             forms = self.forms(recipe)
         except CompileError as error:
             return Sketch(refusal=str(error))
-        if (key := digest(list(map(program_digest, forms)))) not in self.features:
-            self.features[key] = describe(forms, self.task.options.chip, self.task.options.goal)
-        return Sketch(key, self.features[key])
+        name, turns = digest(list(map(program_digest, forms))), self.after_steps(recipe).turns
+        if (key := digest(name, turns)) not in self.features:
+            self.features[key] = describe(forms, self.task.options.chip, self.task.options.goal, turns)
+        return Sketch(name, self.features[key])
 
     def trial(self, recipe: Recipe) -> Outcome:
         chip, goal = self.task.options.chip, self.task.options.goal
@@ -124,12 +138,19 @@ class Bench:
         return replace(self.measure(built.image, built.mapping.style), in_doubt=bool(built.verdict.doubts))
 
     def forms(self, recipe: Recipe) -> list[Program]:
-        if sum(len(done) for _, memo in self.stepped.values() for done in memo.values()) > KEPT_FORMS:
+        if sum(len(done) for it in self.stepped.values() for done in it.memo.values()) > KEPT_FORMS:
             self.stepped = {}
+        stepped = self.after_steps(recipe)
+        return driver.forms_of(stepped.offer, replace(self.task.options, recipe=recipe), memo=stepped.memo)
+
+    def after_steps(self, recipe: Recipe) -> Stepped:
         if (key := str(Recipe(steps=recipe.steps))) not in self.stepped:
-            self.stepped[key] = driver.offers_for(self.apply_steps(recipe), self.task.options)[0], {}
-        offer, memo = self.stepped[key]
-        return driver.forms_of(offer, replace(self.task.options, recipe=recipe), memo=memo)
+            program = self.apply_steps(recipe)
+            offer = driver.offers_for(program, self.task.options)[0]
+            self.stepped[key] = Stepped(
+                offer, {} if offer.listing else count_turns(program, self.task.inputs)
+            )
+        return self.stepped[key]
 
     def apply_steps(self, recipe: Recipe) -> Program:
         """Nothing proves that an `either` or a user's own step keeps the output, so that is tested."""
