@@ -1,5 +1,7 @@
 """Simulated annealing of pieces on a grid, for `place`."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,7 +13,7 @@ Reals = NDArray[np.float64]
 STAGES = 80
 
 
-@compiled
+@partial(compiled, nogil=True)
 def anneal(
     cell_of: Integers,
     columns: int,

@@ -1,9 +1,10 @@
 """Gives each part a node, and each memory a path of nodes, keeping those that talk close together."""
 
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import reduce
-from itertools import chain, pairwise
+from functools import partial, reduce
+from itertools import chain, pairwise, repeat
 
 import numpy as np
 
@@ -59,8 +60,10 @@ def place(
     penalty[:, [node == chip.serial for node in nodes]] += 4 * rigid
 
     # A gentle start keeps the parts in their order, which is best for a long pipeline.
-    tries = [_anneal(chip, penalty, crowding, weights, warmth, TRIES * seed) for warmth in (GENTLE, HOT)]
-    later = (_anneal(chip, penalty, crowding, weights, HOT, TRIES * seed + n) for n in range(1, TRIES))
+    attempt = partial(_anneal, chip, penalty, crowding, weights)
+    with ThreadPoolExecutor() as threads:
+        tries = list(threads.map(attempt, (GENTLE, HOT), repeat(TRIES * seed)))
+    later = (attempt(HOT, TRIES * seed + n) for n in range(1, TRIES))
     for _, cells in chain(sorted(tries), later):
         placed = [nodes[cell] for cell in cells]
         joined = all(distance(placed[a], placed[b]) == 1 for a, b in links)

@@ -25,7 +25,7 @@ FIRST_ODDS = -2.0  # as a logarithm
 SURE_LEAD = 4.0  # a move that is this much likelier to gain than the usual one always passes
 LEAST_CHANCE = 0.01  # of passing, so that the model can find out that it was wrong
 # Shunning poor moves traps a small program, which has forecasts enough to wander.
-UNITS_FOR_STRICTNESS, STRICTEST = 200, 1.25
+UNITS_FOR_STRICTNESS, STRICTEST = 450, 1.5
 
 TALLY = np.dtype([(name, np.float64) for name in ("busiest", "chance", "usual_chance")])
 MOVE = np.dtype(

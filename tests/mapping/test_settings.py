@@ -4,14 +4,23 @@ from dataclasses import replace
 
 import pytest
 
-from chlorophyll.front import parse_program
+from chlorophyll.front import parse_program, read_program
+from chlorophyll.mapping.arrangement import Arrangement
+from chlorophyll.mapping.graph import Grain
+from chlorophyll.mapping.partition import partitions
+from chlorophyll.mapping.place import place
+from chlorophyll.mapping.script import write_script
 from chlorophyll.mapping.search import estimate
+from chlorophyll.mapping.styles import TIME
+from chlorophyll.mapping.tasks import build_graph
 from chlorophyll.opt.forms import to_words
 from chlorophyll.source import CompileError
 from chlorophyll.tune.schedule import MapperSettings, Schedule
+from chlorophyll.tune.steps import Call, apply_steps
 from simulator.chip import load_chip
 from simulator.run import simulate
 from tests.mapping.tile_programs import QUICK, assert_runs, built
+from tools.benchmark import PROGRAMS
 from tools.growth import filter_source
 
 GA144 = load_chip()
@@ -38,6 +47,33 @@ def test_the_forecasts_are_near_the_truth():
     assert mapping.ns == pytest.approx(ns, rel=0.4)
     assert estimate(mapping.program, GA144, "time", QUICK).ns == pytest.approx(ns, rel=0.5)
     assert estimate(mapping.program, GA144, "cores", QUICK).ns > ns
+
+
+def test_copies_of_a_serial_loop_seem_no_faster():
+    turn = "s ^= in(); for (int k = 0; k < 30; k++) s += s >> 3;"
+    written = parse_program(
+        f"void main() {{ int s = 0; a: for (int n = in(); n > 0; n--) {{ {turn} }} out(s); }}"
+    )
+    forms = written, apply_steps(written, [Call("unroll", "a", {"factor": 2})])
+    one, two = (estimate(to_words(form, Schedule()), GA144, "time", QUICK).ns for form in forms)
+    assert two == pytest.approx(one, rel=0.2)
+
+
+def test_the_screen_gets_more_from_the_forecasts_of_a_large_program():
+    form = to_words(read_program(PROGRAMS / "life.cl"), Schedule(unroll_words=2600))
+    graph = build_graph(form, GA144, Grain(), by_time=True)
+    script = write_script(graph)
+    placement = place(
+        graph, partitions(graph, 52, script)[-1], GA144, dict.fromkeys(graph.nets.values(), 1), 0, 0
+    )
+
+    def annealed(is_screened):
+        plan = Arrangement(graph, script, placement, GA144, 62)
+        plan.screen = plan.screen._replace(strictness=plan.screen.strictness * is_screened)
+        return plan.improve(TIME, 2e7 if is_screened else 1e7, 0), plan.cost
+
+    (fewer_steps, screened), (steps, plain) = annealed(True), annealed(False)
+    assert fewer_steps < steps and screened < plain
 
 
 def test_without_a_fallback_a_misfit_is_refused():

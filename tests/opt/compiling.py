@@ -19,6 +19,7 @@ EVERYTHING = {
     "banks": 4,
     "specialise_ops": 200,
     "replicate_words": 200,
+    "widen": True,
 }
 
 

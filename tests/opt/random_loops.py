@@ -187,13 +187,15 @@ def _rings(r):
         }}"""
 
 
-def _slow_turns(r):
+def _independent_turns(r):
     work = r.choice(
         [
             "for (int k = 0; k < 30; k++) x = x * 3 + table[x & 3];",
             "for (int k = x & 7; k; k--) x = x * x + table[k & 3];",
             "while (x > 2 && y > 0) { int rest = x % y; x = y; y = rest; }",
             "if (y) x /= y;",
+            "x = x * y ^ table[y & 3];",
+            "if (x > y) x -= y >> 2; else x ^= y * 9;",
         ]
     )
     extra = r.choice(
@@ -266,5 +268,5 @@ FAMILIES = {  # by the step that each is meant to set off
     "reuse": _windows,
     "rings": _rings,
     "fuse": _stages,
-    "replicate": _slow_turns,
+    "replicate": _independent_turns,
 }

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from chlorophyll.ir import Kind
+from chlorophyll.ir import Builder, Kind, Program, Type
+from chlorophyll.ir.interpreter import interpret
 from chlorophyll.ir.printer import show
 from chlorophyll.opt.forms import to_words, variants
+from chlorophyll.opt.replicate import Replicator
 from chlorophyll.opt.rewriter import count_ops
 from chlorophyll.tune.heuristics import schedules
 from tests.opt.compiling import kinds, main, optimised, parse
@@ -137,6 +139,45 @@ def test_only_independent_turns_are_replicated(outer, start, divisions):
     euclid = "for (int b = in(); b;) { int r = a % b; a = b; b = r; }"
     program = transformed(f"int a = 360; {outer} {{ {start} {euclid} out(a); }}", replicate_words=600)
     assert kinds(program)["rem"] == divisions
+
+
+QUICK_TURN = "int x = in(); out(x * x * 7 ^ x >> 3);"
+
+
+@pytest.mark.parametrize(
+    "loop, gains",
+    [
+        (f"while (1) {{ {QUICK_TURN} }}", True),
+        (f"while (in()) {{ {QUICK_TURN} }}", False),
+        ("int s = 1; while (1) out(s = s * s * 7 ^ in());", False),
+    ],
+)
+def test_quick_turns_get_copies_only_if_nothing_holds_them_up(loop, gains):
+    plain, wide = (kinds(transformed(loop, replicate_words=600, widen=it))["out"] for it in (False, True))
+    assert (plain, wide > 1) == (1, gains)
+
+
+def test_quick_turns_of_a_counted_loop_go_in_groups():
+    source = main(f"int n = in(), s = 0; for (int i = 0; i < n; i++) {{ {QUICK_TURN} s ^= x; }} out(s);")
+    program = optimised(
+        source, *([n, *WORDS] for n in range(-1, 19)), [9, 1, 2], replicate_words=200, widen=True
+    )
+    assert [kinds(loop.blocks[0])["in"] for loop in loops(program)] == [4, 1]
+    assert not kinds(program)["exit"]
+
+
+def test_groups_keep_the_largest_count():
+    code, wide = Builder(), Type(32, signed=True)
+
+    def counted():
+        last = code.value(Kind.IN)
+        (turns,) = code.repeat(last, [0], lambda n: [code.value(Kind.ADD, n, 1, type=wide)], [wide])
+        code.emit(Kind.OUT, [code.value(Kind.SHR, turns, 2, type=wide)])
+
+    program = Program(code.block(counted))
+    grouped = Replicator(program.main.ops[1], 8, []).rewrite(program)
+    assert len(loops(grouped)) == 2
+    assert [interpret(grouped, [last]) for last in (3, 7, -2, -1)] == [[1], [2], [65535], [65536]]
 
 
 @pytest.mark.parametrize("name", ["crc32", "gcd", "sieve"])
