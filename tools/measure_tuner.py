@@ -13,7 +13,10 @@ import argparse
 import math
 from collections.abc import Sequence
 from pathlib import Path
+from random import Random
 from statistics import fmean, geometric_mean
+
+import numpy as np
 
 from chlorophyll.driver import Options
 from chlorophyll.front import Settings, read_program
@@ -30,6 +33,8 @@ from simulator.words import read_words
 from tools.tuning.pools import Pool, add_database_option, kendall_tau, make_pool, regret, set_up
 
 NEAR = 1.02
+RANKED_SHARE = 0.7  # of a pool, for each seed
+NARROW = Recipe(passes=(("widen", False),))  # without the gain that went from the tuner to the default build
 # By column: the strategy, and whether it starts from the forms of a default build.
 SEARCHES = {
     "guided": ("guided", True),
@@ -70,17 +75,24 @@ def ranking(options: argparse.Namespace) -> None:
         print_row(name, *(f"{it:.2f}" for it in figures[:2]), *(f"{it:.1%}" for it in figures[2:]))
 
     print_heading("tau: analytical", "tau: learned", "regret: analytical", "regret: learned")
-    rows = []
+    tables = []  # by program, seed and figure
     for path in options.programs:
         pool = pool_of(path, options)
-        costs = [it.cost for it in pool.trials]
-        models = (
-            estimates(pool),
-            predict(load_ranker(), "time", [it.candidate for it in pool.trials]).tolist(),
-        )
-        rows.append([measure(scores, costs) for measure in (kendall_tau, regret) for scores in models])
-        show(path.stem, rows[-1])
-    show("**mean**", list(map(fmean, zip(*rows, strict=True))))
+        learned = predict(load_ranker(), "time", [it.candidate for it in pool.trials])
+        points = list(zip(estimates(pool), learned.tolist(), (it.cost for it in pool.trials), strict=True))
+        tables.append([ranking_figures(points, seed) for seed in options.seeds])
+        show(path.stem, np.mean(tables[-1], axis=0))
+    for seed, figures in zip(options.seeds, np.mean(tables, axis=0), strict=True):
+        show(f"all, seed {seed}", figures)
+    show("**mean**", np.mean(tables, axis=(0, 1)))
+
+
+def ranking_figures(points: list[tuple[float, float, float]], seed: int) -> list[float]:
+    """The seed draws the points that are ranked, and their order, which breaks ties."""
+    analytical, learned, costs = zip(
+        *Random(seed).sample(points, int(RANKED_SHARE * len(points))), strict=True
+    )
+    return [measure(scores, costs) for measure in (kendall_tau, regret) for scores in (analytical, learned)]
 
 
 class PoolSpace(Space):
@@ -120,25 +132,29 @@ def trials(options: argparse.Namespace) -> None:
     print_row("**mean**", *(f"{fmean(column):.1f}" for column in zip(*rows, strict=True)))
 
 
-def gain(path: Path, plan: Plan, options: argparse.Namespace) -> float:
+def gains_of(path: Path, options: argparse.Namespace) -> list[float]:
+    """Over the default build for each seed, and their mean. Then what widening adds, and both together."""
     build = Options(load_chip(options.chip))
     program = read_program(path, settings=Settings(build.chip))
-    tuning, other = (read_words(path.with_suffix(f".{number}.in")) for number in (1, 2))
-    findings = search(*set_up(program, tuning, build, options.database), plan, lambda _: None)
-    default, tuned = set_up(program, other, build, options.database)[1].builds([Recipe(), findings.recipe])
-    if options.show:
-        print(f"{path.stem}, seed {plan.seed}: {findings.default} to {findings.outcome}: {findings.recipe}")
-    return default.ns / tuned.ns
+    (space, lab), (_, other_lab) = (
+        set_up(program, read_words(path.with_suffix(f".{number}.in")), build, options.database)
+        for number in (1, 2)
+    )
+    found = [search(space, lab, Plan(trials=options.trials, seed=it), lambda _: None) for it in options.seeds]
+    for it in found if options.show else ():
+        print(f"{path.stem}: {it.default} to {it.outcome}: {it.recipe}")
+    default, narrow, *tuned = other_lab.builds([Recipe(), NARROW, *(it.recipe for it in found)])
+    gains, widening = [default.ns / it.ns for it in tuned], narrow.ns / default.ns
+    return [*gains, geometric_mean(gains), widening, widening * geometric_mean(gains)]
 
 
 def gains(options: argparse.Namespace) -> None:
-    print_heading(*(f"seed {seed}" for seed in options.seeds), "mean")
+    print_heading(*(f"seed {seed}" for seed in options.seeds), "mean", "widening", "both")
     rows = []
     for path in options.programs:
-        rows.append([gain(path, Plan(trials=options.trials, seed=seed), options) for seed in options.seeds])
-        print_row(path.stem, *(f"{it:.2f}" for it in (*rows[-1], geometric_mean(rows[-1]))))
-    means = list(map(geometric_mean, zip(*rows, strict=True)))
-    print_row("**geometric mean**", *(f"{it:.3f}" for it in (*means, geometric_mean(means))))
+        rows.append(gains_of(path, options))
+        print_row(path.stem, *(f"{it:.2f}" for it in rows[-1]))
+    print_row("**geometric mean**", *(f"{geometric_mean(it):.3f}" for it in zip(*rows, strict=True)))
 
 
 def main() -> None:
