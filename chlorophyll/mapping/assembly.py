@@ -27,7 +27,7 @@ class Assembler:
         return self._compile(body, halt_port, self.is_thorough, BRISK if cores > MANY_CORES else THOROUGH)
 
     def _compile(self, body: Block, halt_port: str, final: bool, effort: Effort = THOROUGH) -> CoreCode:
-        key = _shape(body, {}), halt_port, final and effort
+        key = _shape(body, {}), halt_port, final, effort
         if key not in self.known:
             self.ops += count_ops(body)
             self.known[key] = compile_core(body, halt_port, self.goal, self.polish, final, effort)

@@ -27,7 +27,7 @@ def map_program(
 ) -> Mapping:
     """`variants` are word-level forms of one program. Of those without calls, the first is the smallest."""
     smallest = min(variants[:2], key=count_ops)
-    if not any(op.kind in (Kind.IN, Kind.OUT, *PIN_KINDS) for op in smallest.walk()):
+    if not all(map(_has_effect, variants)):  # unrolling may show that it has none
         return Mapping("spread", {})
     flat = [program for program in variants if may_spread(program, chip)]
     spread = partial(_map_spread, flat, chip, goal, polish, settings)
@@ -50,6 +50,10 @@ def map_program(
     except DoesNotFit:
         return streamed or map_streamed(smallest, chip, goal, polish)
     return streamed if streamed and len(streamed.cores) < len(mapping.cores) else mapping
+
+
+def _has_effect(program: Program) -> bool:
+    return any(op.kind in (Kind.IN, Kind.OUT, *PIN_KINDS) for op in program.walk())
 
 
 def may_spread(program: Program, chip: Chip) -> bool:

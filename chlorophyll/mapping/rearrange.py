@@ -20,6 +20,7 @@ from chlorophyll.mapping.screen import (
     WHOLE,
     Screen,
     add_unit,
+    begin_move,
     learn,
     passes,
     stand_on,
@@ -134,13 +135,11 @@ def _propose(
     script: Script, sheet: Sheet, screen: Screen, ground: Ground, trial: Integers, now: Integers
 ) -> bool:
     """Leaves a move in `trial` that is allowed and passes the screen, unless none is found soon."""
-    move = screen.move[0]
     for _ in range(MOST_TRIES):
         _copy(trial, now)
-        move.kind, move.here, move.there = _change(sheet, ground, trial, now)
-        move.arrivals = move.cuts = 0
-        move.words = move.ns = move.hops = move.hot_hops = 0.0
-        is_allowed = move.here != move.there
+        kind, here, there = _change(sheet, ground, trial, now)
+        begin_move(screen, kind, here, there)
+        is_allowed = here != there
         for unit in range(len(now)):
             if trial[unit] != now[unit]:
                 is_allowed &= ground.allowed[unit, trial[unit]]

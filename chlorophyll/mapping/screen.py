@@ -18,6 +18,7 @@ HOPS = (-8.5, -4.5, -2.5, -1.5, -0.5, -0.05, 0.05, 0.5, 1.5, 2.5, 4.5, 8.5)
 SPARE_WORDS = (-16.0, -8.0, -3.0, 0.0, 4.0, 12.0)
 LOADS = (0.4, 0.7, 0.85, 0.99, 1.2)  # against the busiest core
 MARKS, GRADES = 8, len(HOPS) + 1
+NO_GRADE = GRADES - 1  # for a mark with fewer grades, where it means nothing
 
 HOT_SHARE = 0.05  # of the busiest core's time; a hop between units that take so long counts as one
 LEARNING_RATE, FORGETTING = 0.03, 0.002
@@ -57,6 +58,14 @@ def stand_on(screen: Screen, sheet: Sheet) -> None:
     for cell in range(len(sheet.cores)):
         screen.cores[cell] = sheet.cores[cell]
         screen.tally[0].busiest = max(screen.tally[0].busiest, sheet.cores[cell].busy)
+
+
+@inline
+def begin_move(screen: Screen, kind: int, here: int, there: int) -> None:
+    move = screen.move[0]
+    move.kind, move.here, move.there = kind, here, there
+    move.arrivals = move.cuts = 0
+    move.words = move.ns = move.hops = move.hot_hops = 0.0
 
 
 @inline
@@ -112,8 +121,8 @@ def _mark(screen: Screen, room: Reals) -> None:
     grades[1] = _grade(move.hops, HOPS)
     grades[2] = _grade(move.hot_hops / (HOT_SHARE * busiest), HOPS)
     grades[3] = _grade(move.cuts, HOPS)
-    grades[4] = -1 if swaps else _grade(room[move.there] - there.words - move.words, SPARE_WORDS)
-    grades[5] = -1 if swaps else _grade((there.busy + move.ns) / busiest, LOADS)
+    grades[4] = NO_GRADE if swaps else _grade(room[move.there] - there.words - move.words, SPARE_WORDS)
+    grades[5] = NO_GRADE if swaps else _grade((there.busy + move.ns) / busiest, LOADS)
     grades[6] = 2 * _grade(here.busy / busiest, LOADS) + (here.words > room[move.here])
     grades[7] = 2 * min(move.arrivals, 4) + (move.arrivals == here.units)
 

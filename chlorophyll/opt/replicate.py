@@ -1,4 +1,4 @@
-"""Unrolls a loop whose turns are slow and independent, so that several can be under way at once.
+"""Unrolls a loop whose turns are independent, so that several can be under way at once.
 
 An inner loop or a division occupies its cores until it is done, and so makes a poor stage of a pipeline.
 But cores wait only for data: given copies of the body, the input goes to each in turn, and they all
@@ -17,7 +17,6 @@ from math import log2
 
 from chlorophyll.ir import UNSIGNED_WORD, Array, Block, Kind, Op, Operand, Program, Test
 from chlorophyll.ir.builder import Body
-from chlorophyll.opt.algebra import power_of_two
 from chlorophyll.opt.loops import is_laid_out, may_regroup, turns_of
 from chlorophyll.opt.needs import is_fixed
 from chlorophyll.opt.recurrences import LATENCIES, OP_NS, Signal, find_components, flows_in, is_recurrent
@@ -30,14 +29,16 @@ SLOW_NS = 100.0  # quicker ops make a fair stage of a pipeline
 STAGE_NS = 200.0  # for a stage of quick ops, with its messages
 COPY_WORDS = 30  # for control and messages
 LARGEST_CLONE = 64
-REST_STRIDE = 100  # over the copies: makes a forecast assume that half a group of turns is left over
+REST_STRIDE = 100  # over the copies: of the 48 turns that a forecast assumes, half a group is left over
 _ORDERED = (Kind.IN, Kind.OUT, Kind.STORE, Kind.RESET)
 
 
 def replicate(program: Program, words: int, widen: bool = False) -> Program:
     """May add about so many words. Returns the very same program if no loop gains."""
-    found = _best_loop(program.main, words, widen)
-    return Replicator(*found, tables_of(found[0])).rewrite(program) if found else program
+    if not (found := _best_loop(program.main, words, widen)):
+        return program
+    loop, copies = found
+    return (Grouper if _goes_in_groups(loop) else Replicator)(loop, copies, tables_of(loop)).rewrite(program)
 
 
 def _best_loop(block: Block, words: int, widen: bool) -> tuple[Op, int] | None:
@@ -146,38 +147,12 @@ class Replicator(Rewriter):
             turns, rest = divmod(turns_of(op), self.copies)
             ends = self.repeat(turns - 1, args[1:], self._turns, types)
             return self.repeat(rest - 1, ends, self._lone_turn, types) if rest else ends
-        if _goes_in_groups(op) and (shift := power_of_two(self.copies)):
-            return self._in_groups(args[0], shift, args[1:])
         if op.kind is Kind.LOOP:
             body = self.block(self._turns, types)
         else:
             args = [self.value(Kind.COPY, args[0], type=UNSIGNED_WORD), *args[1:]]
             body = self.block(self._counted_turns, [UNSIGNED_WORD, *types])
         return self.emit(Kind.LOOP, args, [x.type for x in op.results], blocks=(body,), stride=self.copies)
-
-    def _in_groups(self, last: Operand, shift: int, starts: Sequence[Operand]) -> Sequence[Operand]:
-        """The count, `last` + 1, may be too large for a word."""
-        word, mask = partial(self.value, type=UNSIGNED_WORD), self.copies - 1
-        last = word(Kind.COPY, last)
-        odd = word(Kind.ADD, word(Kind.AND, last, mask), 1)
-        groups = word(Kind.ADD, word(Kind.SHR, last, shift), word(Kind.SHR, odd, shift))
-        ends = self._repeat_if_any(groups, starts, self._turns, self.copies)
-        return self._repeat_if_any(
-            word(Kind.AND, odd, mask), ends, self._lone_turn, REST_STRIDE / self.copies
-        )
-
-    def _repeat_if_any(
-        self, turns: Operand, starts: Sequence[Operand], body: Body, stride: float
-    ) -> Sequence[Operand]:
-        types = [param.type for param in self.target.blocks[0].params]
-
-        def run() -> Sequence[Operand]:
-            last = self.value(Kind.ADD, turns, -1, type=UNSIGNED_WORD)
-            return self.emit(
-                Kind.REPEAT, [last, *starts], types, blocks=(self.block(body, types),), stride=stride
-            )
-
-        return self.branch(Test.NONZERO, turns, run, lambda: starts, types)
 
     def _lone_turn(self, *starts: Operand) -> Sequence[Operand]:
         return self._turn(0, starts)
@@ -202,3 +177,30 @@ class Replicator(Rewriter):
             self.emit(Kind.EXIT, [left, *carried], test=Test.ZERO)
             left = self.value(Kind.ADD, left, -1, type=UNSIGNED_WORD)
         return [left, *carried]
+
+
+class Grouper(Replicator):
+    """For a count known only at run time: a loop of whole groups, then one for the rest."""
+
+    def _unrolled(self, op: Op, args: Sequence[Operand]) -> Sequence[Operand]:
+        """The copies are a power of two. The count, `last` + 1, may be too large for a word."""
+        word, mask, shift = partial(self.value, type=UNSIGNED_WORD), self.copies - 1, int(log2(self.copies))
+        last = word(Kind.COPY, args[0])
+        odd = word(Kind.ADD, word(Kind.AND, last, mask), 1)
+        groups = word(Kind.ADD, word(Kind.SHR, last, shift), word(Kind.SHR, odd, shift))
+        ends = self._repeat_if_any(groups, args[1:], self._turns, self.copies)
+        self.span = replace(op.span, label=f"{op.span.label}.rest")
+        return self._repeat_if_any(
+            word(Kind.AND, odd, mask), ends, self._lone_turn, REST_STRIDE / self.copies
+        )
+
+    def _repeat_if_any(
+        self, turns: Operand, starts: Sequence[Operand], body: Body, stride: float
+    ) -> Sequence[Operand]:
+        types = [param.type for param in self.target.blocks[0].params]
+
+        def run() -> Sequence[Operand]:
+            last, block = self.value(Kind.ADD, turns, -1, type=UNSIGNED_WORD), self.block(body, types)
+            return self.emit(Kind.REPEAT, [last, *starts], types, blocks=(block,), stride=stride)
+
+        return self.branch(Test.NONZERO, turns, run, lambda: starts, types)

@@ -36,6 +36,7 @@ ROOT = Path(__file__).parents[2]
 COMPILER = [f"chlorophyll/{part}/**/*.py" for part in ("ir", "opt", "matrix", "mapping", "f18a", "superopt")]
 COMPILER += ["chlorophyll/tune/steps/*.py", "chlorophyll/tune/heuristics.py", "chlorophyll/tune/schedule.py"]
 COMPILER += ["chlorophyll/driver.py", "chlorophyll/f18a/rules.txt", "simulator/**/*.py"]
+COMPILER += ["chlorophyll/tune/search/features.py", "chlorophyll/tune/search/turns.py"]  # for stored sketches
 
 
 class Identity(NamedTuple):

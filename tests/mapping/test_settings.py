@@ -6,6 +6,7 @@ import pytest
 
 from chlorophyll.front import parse_program, read_program
 from chlorophyll.mapping.arrangement import Arrangement
+from chlorophyll.mapping.choose import map_program
 from chlorophyll.mapping.graph import Grain
 from chlorophyll.mapping.partition import partitions
 from chlorophyll.mapping.place import place
@@ -13,8 +14,9 @@ from chlorophyll.mapping.script import write_script
 from chlorophyll.mapping.search import estimate
 from chlorophyll.mapping.styles import TIME
 from chlorophyll.mapping.tasks import build_graph
-from chlorophyll.opt.forms import to_words
+from chlorophyll.opt.forms import to_words, variants
 from chlorophyll.source import CompileError
+from chlorophyll.tune.heuristics import schedules
 from chlorophyll.tune.schedule import MapperSettings, Schedule
 from chlorophyll.tune.steps import Call, apply_steps
 from simulator.chip import load_chip
@@ -74,6 +76,14 @@ def test_the_screen_gets_more_from_the_forecasts_of_a_large_program():
 
     (fewer_steps, screened), (steps, plain) = annealed(True), annealed(False)
     assert fewer_steps < steps and screened < plain
+
+
+def test_a_program_that_unrolling_shows_to_do_nothing_takes_no_core():
+    loop = "for (int i = 0; i < 8; i++)"
+    source = f"""void main() {{ int s = 1, a[8]; {loop} a[i] = i * i;
+        {loop} s = s * 3 ^ a[i]; if (s == 3) out(in()); }}"""
+    forms = variants(parse_program(source), schedules())
+    assert forms[0].main.ops and not map_program(forms, GA144, "time", None).cores
 
 
 def test_without_a_fallback_a_misfit_is_refused():

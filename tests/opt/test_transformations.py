@@ -8,7 +8,7 @@ from chlorophyll.ir import Builder, Kind, Program, Type
 from chlorophyll.ir.interpreter import interpret
 from chlorophyll.ir.printer import show
 from chlorophyll.opt.forms import to_words, variants
-from chlorophyll.opt.replicate import Replicator
+from chlorophyll.opt.replicate import Grouper
 from chlorophyll.opt.rewriter import count_ops
 from chlorophyll.tune.heuristics import schedules
 from tests.opt.compiling import kinds, main, optimised, parse
@@ -175,7 +175,7 @@ def test_groups_keep_the_largest_count():
         code.emit(Kind.OUT, [code.value(Kind.SHR, turns, 2, type=wide)])
 
     program = Program(code.block(counted))
-    grouped = Replicator(program.main.ops[1], 8, []).rewrite(program)
+    grouped = Grouper(program.main.ops[1], 8, []).rewrite(program)
     assert len(loops(grouped)) == 2
     assert [interpret(grouped, [last]) for last in (3, 7, -2, -1)] == [[1], [2], [65535], [65536]]
 

@@ -6,11 +6,15 @@ import pytest
 
 from chlorophyll.driver import Options
 from chlorophyll.front import parse_program
+from chlorophyll.ir import Kind
+from chlorophyll.mapping import costs
+from chlorophyll.opt.forms import to_words
 from chlorophyll.tune.recipe import Recipe
+from chlorophyll.tune.schedule import Schedule
 from chlorophyll.tune.search.bench import Bench
 from chlorophyll.tune.search.features import NAMES
 from chlorophyll.tune.search.task import make_task
-from chlorophyll.tune.search.turns import count_turns
+from chlorophyll.tune.search.turns import count_turns, with_turns
 from chlorophyll.tune.steps import Call, apply_steps
 
 PROGRAM = parse_program(
@@ -35,6 +39,24 @@ def test_turns_are_the_mean_over_the_runs_of_each_loop_that_is_reached():
 def test_a_turn_of_an_unrolled_loop_counts_for_all_its_copies():
     unrolled = apply_steps(PROGRAM, [Call("unroll", "items", {"factor": 4})])
     assert by_line(unrolled, [3] * 12) == {2: 2, 5: 12}
+
+
+COUNTED = parse_program(
+    "void main() { int n = in(); a: for (int i = 0; i < n; i++) out(in() * i * 7 >> 3); }"
+)
+
+
+def assumed_turns(program, **choices):
+    form = to_words(program, Schedule(**choices))
+    hinted = with_turns(form, count_turns(program, [[1003] * 1004]))
+    return [round(costs.turns(op)) for op in hinted.walk() if op.kind in (Kind.LOOP, Kind.REPEAT)]
+
+
+def test_the_loops_that_are_made_of_one_share_its_turns():
+    assert assumed_turns(COUNTED) == [1003]
+    assert assumed_turns(apply_steps(COUNTED, [Call("unroll", "a", {"factor": 4})])) == [250]
+    assert assumed_turns(apply_steps(COUNTED, [Call("tile", "a", {"sizes": (4,)})])) == [251, 4]
+    assert assumed_turns(COUNTED, replicate_words=200, widen=True) == [251, 2]
 
 
 @pytest.mark.parametrize("words", [[1] * 10, [100_000] * 10, [100_000] * 300])

@@ -27,7 +27,7 @@ from chlorophyll.source import CompileError
 from chlorophyll.tune.database import digest, program_digest
 from chlorophyll.tune.recipe import Recipe
 from chlorophyll.tune.search.features import describe
-from chlorophyll.tune.search.turns import Turns, count_turns
+from chlorophyll.tune.search.turns import Turns, count_turns, with_turns
 from simulator.command import COLLECT_AFTER
 from simulator.errors import Fault
 from simulator.image import Image
@@ -91,6 +91,7 @@ class Stepped:
 
 def perform(packed_task: bytes, work: Work, recipe: Recipe) -> Sketch | Outcome:
     """The task comes pickled, so that a worker can tell that it has seen it before."""
+    gc.set_threshold(COLLECT_AFTER)  # as a command does; this may be a worker
     with _ONE_AT_A_TIME, deep_stack():
         bench = _bench(packed_task)
         if work == "sketch":
@@ -105,7 +106,6 @@ def perform(packed_task: bytes, work: Work, recipe: Recipe) -> Sketch | Outcome:
 
 @lru_cache(maxsize=1)
 def _bench(packed_task: bytes) -> "Bench":
-    gc.set_threshold(COLLECT_AFTER)  # as a command does; this may be a worker
     return Bench(pickle.loads(packed_task))
 
 
@@ -123,9 +123,10 @@ class Bench:
             forms = self.forms(recipe)
         except CompileError as error:
             return Sketch(refusal=str(error))
-        name, turns = digest(list(map(program_digest, forms))), self.after_steps(recipe).turns
-        if (key := digest(name, turns)) not in self.features:
-            self.features[key] = describe(forms, self.task.options.chip, self.task.options.goal, turns)
+        name = digest(list(map(program_digest, forms)))
+        forms = [with_turns(form, self.after_steps(recipe).turns) for form in forms]
+        if (key := digest(name, [op.stride for form in forms for op in form.walk()])) not in self.features:
+            self.features[key] = describe(forms, self.task.options.chip, self.task.options.goal)
         return Sketch(name, self.features[key])
 
     def trial(self, recipe: Recipe) -> Outcome:

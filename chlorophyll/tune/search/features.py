@@ -17,7 +17,6 @@ from chlorophyll.mapping.place import pieces_needed
 from chlorophyll.mapping.search import Estimate, estimate
 from chlorophyll.opt.rewriter import count_ops
 from chlorophyll.tune.schedule import MapperSettings
-from chlorophyll.tune.search.turns import Turns, with_turns
 from chlorophyll.tune.settings import SETTINGS
 from simulator.chip import Chip
 from simulator.isa import RAM_WORDS
@@ -39,9 +38,8 @@ OF_SIZES = ("share", "capacity", "room", "whole_words", "local_words")
 COLUMNS = (*OF_FORM, *OF_SIZES, "at_share", "style", "core_price", "energy_weight", "heat")
 
 
-def describe(forms: Sequence[Program], chip: Chip, goal: str, turns: Turns) -> dict[str, float]:
+def describe(forms: Sequence[Program], chip: Chip, goal: str) -> dict[str, float]:
     """Of the form with the best estimate."""
-    forms = [with_turns(form, turns) for form in forms]
     found = [it for form in forms if (it := estimate(form, chip, goal, MapperSettings()))]
     best = min(found, key=lambda it: it.cores if goal == "cores" else it.ns, default=None)
     features = dict.fromkeys(NAMES, 0.0) | _of_ir(best.graph.program if best else min(forms, key=count_ops))

@@ -13,7 +13,6 @@ from chlorophyll.superopt.workers import Workers
 from chlorophyll.tune.database import Database, digest, identify
 from chlorophyll.tune.recipe import Recipe
 from chlorophyll.tune.search.bench import Outcome, Sketch, Task, Work, perform
-from chlorophyll.tune.search.features import NAMES
 from chlorophyll.tune.steps import known_steps
 
 
@@ -28,7 +27,7 @@ class Lab:
 
     def sketches(self, recipes: Sequence[Recipe]) -> list[Sketch]:
         bare = [Recipe(steps=it.steps, passes=it.passes) for it in recipes]
-        return [Sketch(**it) for it in self._ask("sketch", bare, [(str(it), NAMES) for it in bare])]
+        return [Sketch(**it) for it in self._ask("sketch", bare, list(map(str, bare)))]
 
     def trials(self, recipes: Sequence[Recipe], fallback: bool, done: Callable[[], None]) -> list[Outcome]:
         """Without `fallback`, a form that does not fit is a failure, and is not mapped in some slower way."""

@@ -32,7 +32,7 @@ def count_turns(program: Program, inputs: Sequence[list[int]]) -> Turns:
     seen = Counter(word for words in inputs for word in outputs(copy, words, 3 * STEP_LIMIT))
     runs, turns = Counter[str](), dict[str, float]()
     for number, loop in enumerate(loops):
-        place, begun = str(loop.span), seen[2 * number]
+        place, begun = _place(loop), seen[2 * number]
         finished = seen[2 * number + 1] - begun * (loop.kind is Kind.LOOP)  # the last turn only leaves
         runs[place] += begun
         turns[place] = turns.get(place, 0) + finished * loop.stride
@@ -43,8 +43,13 @@ def with_turns(form: Program, turns: Turns) -> Program:
     """Sets strides so that the forecast assumes these turns."""
 
     def hinted(loop: Op) -> list[Op]:
-        if is_fixed(loop) or (counted := turns.get(str(loop.span))) is None:
+        if is_fixed(loop) or (counted := turns.get(_place(loop))) is None:
             return [loop]
         return [replace(loop, stride=loop.stride * costs.assumed_turns(loop) / max(counted, 1))]
 
     return replace_loops(form, hinted)
+
+
+def _place(loop: Op) -> str:
+    """The loops that a step or a pass makes of one differ only in their labels."""
+    return f"{loop.span} {loop.span.label}"
