@@ -21,9 +21,10 @@ from chlorophyll.tune.search.scout import Trial
 from tools.tuning.kernels import random_kernel
 from tools.tuning.pools import add_database_option, kendall_tau, make_pool, regret
 
-TREES, FOLDS = 150, 7
-PARAMETERS = {"learning_rate": 0.05, "num_leaves": 8, "min_data_in_leaf": 15, "feature_fraction": 0.5}
+TREES, FOLDS = 150, 6
+PARAMETERS = {"learning_rate": 0.1, "num_leaves": 8, "min_data_in_leaf": 15, "feature_fraction": 0.5}
 REPEATABLE = {"deterministic": True, "force_row_wise": True, "num_threads": 1, "seed": 0, "verbose": -1}
+PARAMETERS |= {"extra_trees": True}  # random thresholds, which carry over better from so few programs
 PARAMETERS |= {"feature_pre_filter": False}  # or LightGBM fails on a small table
 LARGEST_PULL = 0.3  # of one point's error, so that a freak cannot bend the trees
 
@@ -55,15 +56,15 @@ def _targets(group: list[Trial]) -> np.ndarray:
 
 
 def cross_validate(groups: Sequence[list[Trial]]) -> None:
-    figures: dict[str, list[tuple[float, float]]] = {"analytical": [], "learned": []}
+    figures: dict[str, list[tuple[float, float]]] = {"first layer": [], "with the trees": []}
     for fold in range(FOLDS):
         ranker = fit([group for number, group in enumerate(groups) if number % FOLDS != fold])
         for group in groups[fold::FOLDS]:
             candidates, costs = [it.candidate for it in group], [it.cost for it in group]
             estimates = [analytical(it.features, "time") for it in candidates]
             for name, scores in (
-                ("analytical", estimates),
-                ("learned", predict(ranker, "time", candidates).tolist()),
+                ("first layer", estimates),
+                ("with the trees", predict(ranker, "time", candidates).tolist()),
             ):
                 figures[name].append((kendall_tau(scores, costs), regret(scores, costs, top=2)))
     for name, pairs in figures.items():
@@ -87,8 +88,8 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     add_database_option(parser)
-    parser.add_argument("--programs", type=int, default=24)
-    parser.add_argument("--points", type=int, default=14, help="for each program")
+    parser.add_argument("--programs", type=int, default=64)
+    parser.add_argument("--points", type=int, default=18, help="for each program")
     groups = collect(parser.parse_args())
     cross_validate(groups)
     RANKER.write_text(fit(groups).model_to_string())
