@@ -122,7 +122,10 @@ def test_the_gains_that_the_tutorial_claims():
     folder = ROOT / "programs/tutorial"
     program, words = chlorophyll.parse_file(folder / "cubic.cl"), read_words(folder / "cubic.in")
     time, energy, cores = (program.compile(goal=goal).run(words) for goal in ("time", "energy", "cores"))
-    scheduled = program.compile(schedule=folder / "four_ways.tune").run(words)
-    assert scheduled.output == [3 * x**3 - 5 * x**2 + 7 * x + 11 for x in words]
-    assert cores.ns > 3 * time.ns > 3 * 2 * scheduled.ns
-    assert cores.pj > 2 * energy.pj
+    assert time.output == [3 * x**3 - 5 * x**2 + 7 * x + 11 for x in words]
+    assert cores.ns > 3 * time.ns and cores.pj > 2 * energy.pj
+
+    program, words = chlorophyll.parse_file(folder / "distinct.cl"), read_words(folder / "distinct.in")
+    plain, scheduled = (program.compile(schedule=it).run(words) for it in (None, folder / "four_ways.tune"))
+    assert scheduled.output == [len(set(f"{x:06o}")) for x in words]
+    assert plain.ns > 2 * scheduled.ns

@@ -13,6 +13,7 @@ from chlorophyll.mapping.script import write_script
 from chlorophyll.mapping.styles import STYLES
 from chlorophyll.mapping.tasks import build_graph
 from chlorophyll.opt.forms import to_words
+from chlorophyll.tune.recipe import Recipe
 from chlorophyll.tune.schedule import Schedule
 from simulator.chip import Chip, load_chip
 from simulator.run import simulate
@@ -40,10 +41,17 @@ def test_the_goals_trade_cores_for_time():
 
 
 def test_the_stages_of_a_pipeline_do_not_count_its_turns():
-    built = compiled(PIPELINE)
+    built = compiled(PIPELINE, recipe=Recipe.of([], {"widen": False}))
     bodies = [core.body for core in built.mapping.cores.values()]
     assert sum(any(op.kind is Kind.IF for op in body.walk()) for body in bodies) <= 2
     assert_agrees(PIPELINE, built, WORDS, [0, 1, 20])
+
+
+def test_copies_of_a_pipeline_are_faster_and_drain_whatever_is_left_over():
+    one, wide = compiled(PIPELINE, recipe=Recipe.of([], {"widen": False})), compiled(PIPELINE)
+    assert simulate(wide.image, WORDS).ns < simulate(one.image, WORDS).ns / 1.5
+    for count in range(-1, 10):
+        assert_agrees(PIPELINE, wide, [count, *WORDS[1:12]], [count % 4 + 1])
 
 
 def test_partitions_grow_coarser_and_keep_every_unit():

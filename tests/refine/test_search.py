@@ -32,10 +32,10 @@ def opcode(item):
 
 
 @pytest.mark.parametrize(("goal", "figure", "work"), [("time", "ns", 6e8), ("energy", "pj", 2e8)])
-def test_a_filter_gets_better_on_input_that_the_compiler_has_not_seen(goal, figure, work):
-    mappings = before_and_after(read_program(PROGRAMS / "biquad.cl", {}), goal, work)
+def test_a_program_gets_better_on_input_that_the_compiler_has_not_seen(goal, figure, work):
+    mappings = before_and_after(read_program(PROGRAMS / "run_length.cl", {}), goal, work)
     assert not doubts(mappings[1])
-    for case in PROGRAMS.glob("biquad.*.in"):
+    for case in PROGRAMS.glob("run_length.*.in"):
         before, after = (simulate(to_image(it, CHIP), read_words(case)) for it in mappings)
         assert after.output == list(read_words(case.with_suffix(".out")))
         assert getattr(after, figure) <= getattr(before, figure) * (0.99 if goal == "time" else 1)

@@ -24,6 +24,8 @@ from tools.tuning.kernels import SHAPES, random_kernel
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "programs" / "tuning").glob("*.cl"))
 WORDS = list(range(0, 400, 10))
+# A default build makes no copies of a loop that writes an array.
+SCRATCH = "void main() { while (1) { int t[2] = {1, 2}, x = in(); t[x & 1] = x; out(t[x >> 1 & 1] * x); } }"
 QUICK = "set annealing = 10; optional spread(stream, {2, 3}); set seed = 0..1;"
 
 
@@ -57,15 +59,16 @@ def tune(tmp_path, monkeypatch, capsys):
 
 
 def test_the_result_replays_from_a_file_and_from_an_imported_database(tune):
+    Path("app.cl").write_text(SCRATCH)
     found = tune("-o", "best.tune", "--plot", "search.svg", "--trials", "8", schedule=None)
     assert found["tuned"]["ns"] < found["default"]["ns"] and len(found["trials"]) == 8
     assert "default build" in Path("search.svg").read_text()
     assert main(["app.cl", "-O0", "--schedule", "best.tune", "-o", "first"]) == 0
     result = simulate(load_image("first"), WORDS)
-    assert (result.ns, result.output) == (found["tuned"]["ns"], interpret(parse_program(SMALL), WORDS))
+    assert (result.ns, result.output) == (found["tuned"]["ns"], interpret(parse_program(SCRATCH), WORDS))
 
     assert main(["tune", "export", "results.json", "--database", "db"]) == 0
-    Path("app.cl").write_text(f"{SMALL} // a comment changes nothing\n")
+    Path("app.cl").write_text(f"{SCRATCH} // a comment changes nothing\n")
     without_extras = """if True:
         import sys
         sys.modules.update(lightgbm=None, optuna=None, matplotlib=None)
