@@ -24,7 +24,9 @@ class Assembler:
 
     def finish(self, body: Block, halt_port: str, cores: int) -> CoreCode:
         """`cores` is the size of the whole layout."""
-        return self._compile(body, halt_port, self.is_thorough, BRISK if cores > MANY_CORES else THOROUGH)
+        if not self.is_thorough:
+            return self._compile(body, halt_port, final=False)  # as it was measured
+        return self._compile(body, halt_port, True, BRISK if cores > MANY_CORES else THOROUGH)
 
     def _compile(self, body: Block, halt_port: str, final: bool, effort: Effort = THOROUGH) -> CoreCode:
         key = _shape(body, {}), halt_port, final, effort
