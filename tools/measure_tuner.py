@@ -20,7 +20,7 @@ import numpy as np
 
 from chlorophyll.driver import Options
 from chlorophyll.front import Settings, read_program
-from chlorophyll.mapping.search import estimate
+from chlorophyll.mapping.prospect import estimate
 from chlorophyll.tune.database import digest
 from chlorophyll.tune.language.space import Chooser, Point, Space, Unmet
 from chlorophyll.tune.recipe import Recipe

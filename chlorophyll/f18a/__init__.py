@@ -15,7 +15,7 @@
       live_cells, known_cells, known_ranges    that context
     pack.py         flat code -> words
 
-core.py runs these in order.
+core.py runs these in order, and parallel.py shares out all that comes before polish.py among processes.
 """
 
 from chlorophyll.f18a.core import CoreCode, compile_core

@@ -1,6 +1,6 @@
 """One core's program -> the words and presets that the boot stream loads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
@@ -81,38 +81,50 @@ def compile_core(
     goal: str,
     polish: Polish | None = None,
     final: bool = True,
-    effort: Effort = THOROUGH,
+    plan: Schedule | None = None,
 ) -> CoreCode:
     """`goal` is "time" or "size". If `body` ends, the core jumps to `halt_port`.
 
-    With `polish`, the scheduler also searches with `effort`. Code that is not `final` is only for judging
-    the size, and is polished only if it is a few words too large. If it fits, so does the final code.
+    With `polish`, the scheduler also searches harder, unless `plan` has what `plan_core` made elsewhere.
+    Code that is not `final` is only for judging the size, and is polished only if it is a few words too
+    large. If it fits, so does the final code.
     """
-    enough = RAM_WORDS if goal == "time" else 0
-
-    def badness(version: Version) -> tuple[int, float, int]:
-        return max(version.size, enough), version.time, version.size
-
-    best = min(_versions(body, halt_port, enough, effort if final and polish else None), key=badness)
-    assert best.is_sound()
-    if goal == "time" and best.size <= RAM_WORDS:
-        early = best.with_code(load_early(best.plan.code))
-        if early.plan.code != best.plan.code and early.size <= RAM_WORDS and early.is_sound():
-            best = early
+    enough = _enough(goal)
+    best = Version(plan or plan_core(body, halt_port, goal, THOROUGH if final and polish else None))
     if polish and (final or RAM_WORDS < best.size <= RESCUE_WORDS):
         polished = polish(best.plan.code, best.plan.presets, tight=best.size > enough)
-        best = min(best, best.with_code(polished), key=badness)
+        best = _best((best, best.with_code(polished)), enough)
     if polish and final and best.size > RAM_WORDS:
         rescued = compile_core(body, halt_port, goal, polish, final=False)
         return min(load(best), rescued, key=lambda core: len(core.ram))
     return load(best)
 
 
+def plan_core(body: Block, halt_port: str, goal: str, effort: Effort | None) -> Schedule:
+    """All that comes before the superoptimizer. With an `effort`, it searches harder than is quick."""
+    best = _best(_versions(body, halt_port, _enough(goal), effort), _enough(goal))
+    assert best.is_sound()
+    if goal == "time" and best.size <= RAM_WORDS:
+        early = best.with_code(load_early(best.plan.code))
+        if early.plan.code != best.plan.code and early.size <= RAM_WORDS and early.is_sound():
+            return early.plan
+    return best.plan
+
+
+def _enough(goal: str) -> int:
+    """The words below which smaller code is no better."""
+    return RAM_WORDS if goal == "time" else 0
+
+
+def _best(versions: Iterable[Version], enough: int) -> Version:
+    return min(versions, key=lambda it: (max(it.size, enough), it.time, it.size))
+
+
 def other_versions(
     body: Block, halt_port: str, goal: str, polish: Polish, effort: Effort
 ) -> Iterator[Version]:
     """For a judge who knows more than one core's estimate: with and without each step that may not pay."""
-    enough = RAM_WORDS if goal == "time" else 0
+    enough = _enough(goal)
     plain = _outlined(Version(schedule(body, halt_port, effort)), enough)
     early = plain.with_code(load_early(plain.plan.code))
     for version in (plain, early) if enough and early.plan.code != plain.plan.code else (plain,):

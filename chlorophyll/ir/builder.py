@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from chlorophyll.ir.nodes import WORD, Block, Kind, Op, Operand, Test, Type, Value
+from chlorophyll.ir.nodes import UNSIGNED_WORD, WORD, Block, Kind, Op, Operand, Test, Type, Value
 from chlorophyll.source import NOWHERE, Span
 
 Body = Callable[..., Sequence[Operand] | None]  # emits a block's ops and returns its yields
@@ -46,6 +46,17 @@ class Builder:
     ) -> tuple[Value, ...]:
         """Runs `body` `last` + 1 times; `types` are those of the carried values."""
         return self.emit(Kind.REPEAT, [last, *starts], types, blocks=(self.block(body, types),))
+
+    def repeat_if_any(
+        self, turns: Operand, starts: Sequence[Operand], body: Body, types: Sequence[Type], stride: float = 1
+    ) -> tuple[Value, ...]:
+        """Runs `body` so many times, which may be none."""
+
+        def run() -> Sequence[Operand]:
+            last, block = self.value(Kind.ADD, turns, -1, type=UNSIGNED_WORD), self.block(body, types)
+            return self.emit(Kind.REPEAT, [last, *starts], types, blocks=(block,), stride=stride)
+
+        return self.branch(Test.NONZERO, turns, run, lambda: starts, types)
 
     def loop(
         self, starts: Sequence[Operand], body: Body, types: Sequence[Type] = (), results: Sequence[Type] = ()

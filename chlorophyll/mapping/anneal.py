@@ -1,102 +1,158 @@
 """Simulated annealing of pieces on a grid, for `place`."""
 
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from simulator.jit import compiled
+from chlorophyll.mapping.script import Integers, Reals
+from simulator.jit import cached, inline
 
-Integers = NDArray[np.int64]
-Reals = NDArray[np.float64]
+EMPTY = -1
+COLD = 0.1
+# A placement takes shape at the temperatures where some moves for the worse are kept, but not many.
+FEW_SETBACKS, MANY_SETBACKS = 0.005, 0.08
+SLOW_COOLING, QUICK_COOLING = 0.95, 0.7  # from one stage to the next
+TO_A_PARTNER = 0.7  # the share of moves; the others go one step
 
-STAGES = 80
+SPOT = np.dtype([("row", np.int32), ("column", np.int32)])
+LENGTH = np.dtype([("kept", np.int32), ("tried", np.int32)])
 
 
-@partial(compiled, nogil=True)
-def anneal(
-    cell_of: Integers,
-    columns: int,
-    penalty: Reals,
-    crowding: Reals,
-    pins: Integers,
-    weights: Reals,
-    nets_of: Integers,
-    moves: int,
-    warmth: float,
-    seed: int,
-) -> float:
-    """Improves `cell_of` in place and returns its cost.
+class Puzzle(NamedTuple):
+    """A net costs its weight times the half perimeter of its pieces. Rows of lists end at -1."""
 
-    A net costs its weight times the half perimeter of its pieces, a piece `penalty[piece, cell]`, and
-    two neighbours `crowding[a, b]`. Rows of `pins` (by net) and `nets_of` (by piece) end at -1.
-    The first temperature is `warmth` times the greatest weight.
-    """
+    penalty: Reals  # by piece and cell
+    crowding: Reals  # by two pieces, for being neighbours
+    pins: Integers  # by net: a list of its pieces
+    nets_of: Integers  # by piece: a list
+    weights: Reals  # by net
+
+
+class Board(NamedTuple):
+    spots: np.ndarray  # by piece
+    piece_at: Integers  # by row and column, with a rim of empty cells
+    lengths: np.ndarray  # by net
+
+
+def new_board(puzzle: Puzzle, cells: Integers, rows: int, columns: int) -> Board:
+    spots, piece_at = np.zeros(len(cells), SPOT), np.full((rows + 2, columns + 2), EMPTY, np.int64)
+    spots["row"], spots["column"] = cells // columns + 1, cells % columns + 1
+    piece_at[spots["row"], spots["column"]] = np.arange(len(cells))
+    return Board(spots, piece_at, np.zeros(len(puzzle.weights), LENGTH))
+
+
+def cells_of(board: Board, columns: int) -> list[int]:
+    return [(row - 1) * columns + column - 1 for row, column in board.spots.tolist()]
+
+
+@cached()
+def anneal(puzzle: Puzzle, board: Board, temperature: float, moves: int, seed: int) -> float:
+    """Improves the board, and returns its cost. Each stage has so many moves."""
     np.random.seed(seed)
-    pieces, cells = penalty.shape
-    rows = cells // columns
-    piece_at = np.zeros(cells, np.int64) - 1
-    for piece in range(pieces):
-        piece_at[cell_of[piece]] = piece
+    for net in range(len(puzzle.weights)):
+        board.lengths[net].kept = _length(puzzle, board, net)
+    while temperature > COLD:
+        setbacks = 0
+        for _ in range(moves):
+            setbacks += _try_move(puzzle, board, temperature) > temperature / 2
+        is_settling = FEW_SETBACKS * moves < setbacks < MANY_SETBACKS * moves
+        temperature *= SLOW_COOLING if is_settling else QUICK_COOLING
+    total = 0.0
+    for net in range(len(puzzle.weights)):
+        total += puzzle.weights[net] * board.lengths[net].kept
+    for piece in range(len(board.spots)):
+        total += _own_cost(puzzle, board, piece)
+    return total
 
-    def net_cost(net: int) -> float:
-        west, east, south, north = columns, 0, rows, 0
-        for piece in pins[net]:
-            if piece < 0:
-                break
-            row, column = cell_of[piece] // columns, cell_of[piece] % columns
-            west, east, south, north = min(west, column), max(east, column), min(south, row), max(north, row)
-        return float(weights[net] * (east - west + north - south))
 
-    def cost_around(piece: int) -> float:
-        if piece < 0:
-            return 0.0
-        cell = cell_of[piece]
-        cost = penalty[piece, cell]
-        for net in nets_of[piece]:
+@inline
+def pick(count: int) -> int:
+    return int(np.random.random() * count)
+
+
+@inline
+def pick_from(listed: Integers, otherwise: int) -> int:
+    count = 0
+    while listed[count] >= 0:
+        count += 1
+    return int(listed[pick(count)]) if count else otherwise
+
+
+@inline
+def _try_move(puzzle: Puzzle, board: Board, temperature: float) -> float:
+    """Swaps a piece with what is beside it, or beside a partner. Returns what that adds to the cost."""
+    piece = anchor = pick(len(board.spots))
+    if puzzle.nets_of[piece, 0] >= 0 and np.random.random() < TO_A_PARTNER:
+        anchor = pick_from(puzzle.pins[pick_from(puzzle.nets_of[piece], 0)], piece)
+    row, column = board.spots[anchor].row + pick(3) - 1, board.spots[anchor].column + pick(3) - 1
+    other, (rows, columns) = board.piece_at[row, column], board.piece_at.shape
+    if other == piece or not (0 < row < rows - 1 and 0 < column < columns - 1):
+        return 0.0
+    old_row, old_column = board.spots[piece].row, board.spots[piece].column
+    change = -_own_cost(puzzle, board, piece) - _own_cost(puzzle, board, other)
+    _put(board, piece, row, column)
+    _put(board, other, old_row, old_column)
+    for moved in (piece, other):
+        change += _own_cost(puzzle, board, moved) + _stretch(puzzle, board, moved)
+    if change <= 0 or np.random.random() < np.exp(-change / temperature):
+        _keep_lengths(puzzle, board, piece)
+        _keep_lengths(puzzle, board, other)
+        return change
+    _put(board, piece, old_row, old_column)
+    _put(board, other, row, column)
+    return 0.0
+
+
+@inline
+def _put(board: Board, piece: int, row: int, column: int) -> None:
+    board.piece_at[row, column] = piece
+    if piece != EMPTY:
+        board.spots[piece].row, board.spots[piece].column = row, column
+
+
+@inline
+def _own_cost(puzzle: Puzzle, board: Board, piece: int) -> float:
+    if piece == EMPTY:
+        return 0.0
+    row, column, at = board.spots[piece].row, board.spots[piece].column, board.piece_at
+    cost = puzzle.penalty[piece, (row - 1) * (at.shape[1] - 2) + column - 1]
+    for beside in (at[row - 1, column], at[row + 1, column], at[row, column - 1], at[row, column + 1]):
+        if beside != EMPTY:
+            cost += puzzle.crowding[piece, beside]
+    return float(cost)
+
+
+@inline
+def _stretch(puzzle: Puzzle, board: Board, piece: int) -> float:
+    """What its nets cost more, now that it has moved. A net with both pieces of a swap stays as it was."""
+    change = 0.0
+    if piece != EMPTY:
+        for net in puzzle.nets_of[piece]:
             if net < 0:
                 break
-            cost += net_cost(net)
-        for step in (-columns, -1, 1, columns):
-            beside = cell + step
-            inside = 0 <= beside < cells and (abs(step) == columns or beside // columns == cell // columns)
-            if inside and piece_at[beside] >= 0:
-                cost += crowding[piece, piece_at[beside]]
-        return float(cost)
+            length = board.lengths[net]
+            length.tried = _length(puzzle, board, net)
+            change += puzzle.weights[net] * (length.tried - length.kept)
+    return change
 
-    def swap(here: int, there: int) -> None:
-        piece_at[here], piece_at[there] = piece_at[there], piece_at[here]
-        for cell in (here, there):
-            if piece_at[cell] >= 0:
-                cell_of[piece_at[cell]] = cell
 
-    hot, cold = 0.1, 0.1
-    for weight in weights:
-        hot = max(hot, warmth * weight)
-    reach = float(max(rows, columns))
-    for stage in range(STAGES):
-        temperature, taken = hot * (cold / hot) ** (stage / (STAGES - 1)), 0
-        for _ in range(moves // STAGES):
-            piece = int(np.random.random() * pieces)
-            here, radius = cell_of[piece], int(reach)
-            row = here // columns + int(np.random.random() * (2 * radius + 1)) - radius
-            column = here % columns + int(np.random.random() * (2 * radius + 1)) - radius
-            there = min(max(row, 0), rows - 1) * columns + min(max(column, 0), columns - 1)
-            other = piece_at[there]
-            if there == here:
-                continue
-            before = cost_around(piece) + cost_around(other)
-            swap(here, there)
-            if cost_around(piece) + cost_around(other) - before <= -temperature * np.log(np.random.random()):
-                taken += 1
-            else:
-                swap(here, there)
-        # Short moves once long ones are rarely taken.
-        reach = min(max(reach * (0.7 + taken * STAGES / moves), 2.0), max(rows, columns))
+@inline
+def _keep_lengths(puzzle: Puzzle, board: Board, piece: int) -> None:
+    if piece != EMPTY:
+        for net in puzzle.nets_of[piece]:
+            if net < 0:
+                break
+            board.lengths[net].kept = board.lengths[net].tried
 
-    total = 0.0
-    for net in range(len(weights)):
-        total += net_cost(net)
-    for piece in range(pieces):
-        total += penalty[piece, cell_of[piece]]
-    return total
+
+@inline
+def _length(puzzle: Puzzle, board: Board, net: int) -> int:
+    spot = board.spots[puzzle.pins[net, 0]]
+    west, east, south, north = spot.column, spot.column, spot.row, spot.row
+    for piece in puzzle.pins[net, 1:]:
+        if piece < 0:
+            break
+        spot = board.spots[piece]
+        west, east = min(west, spot.column), max(east, spot.column)
+        south, north = min(south, spot.row), max(north, spot.row)
+    return int(east - west + north - south)

@@ -1,39 +1,50 @@
 """Compiles cores' programs for the mapper, each distinct one only once."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator, Mapping
 
 from chlorophyll.f18a import CoreCode, compile_core
 from chlorophyll.f18a.beam import Effort
 from chlorophyll.f18a.core import BRISK, THOROUGH, Polish
+from chlorophyll.f18a.parallel import Job, Planner
 from chlorophyll.ir import Block, Operand, Value
+from chlorophyll.mapping.result import quiet_port
 from chlorophyll.opt.rewriter import count_ops
+from simulator.chip import Chip
 
 MANY_CORES = 32
 
 
 class Assembler:
-    def __init__(self, goal: str, polish: Polish | None, draft: bool = False) -> None:
-        self.goal, self.polish = "size" if goal == "cores" else "time", polish
+    def __init__(self, chip: Chip, goal: str, polish: Polish | None, draft: bool, planner: Planner) -> None:
+        self.chip, self.goal = chip, "size" if goal == "cores" else "time"
+        self.polish, self.planner = polish, planner
         self.is_thorough = polish is not None and not draft
         self.ops = 0  # compiled so far, as a measure of work
         self.known: dict[Hashable, CoreCode] = {}
 
-    def size(self, body: Block, halt_port: str) -> int:
-        """If this many words fit a core, so will the finished code."""
-        return len(self._compile(body, halt_port, final=False).ram)
+    def sizes(self, bodies: Mapping[int, Block]) -> Iterator[tuple[int, int]]:
+        """Each node with its words, as they come. If these fit a core, so will the finished code."""
+        return ((node, len(code.ram)) for node, code in self._compile(bodies, None))
 
-    def finish(self, body: Block, halt_port: str, cores: int) -> CoreCode:
-        """`cores` is the size of the whole layout."""
-        if not self.is_thorough:
-            return self._compile(body, halt_port, final=False)  # as it was measured
-        return self._compile(body, halt_port, True, BRISK if cores > MANY_CORES else THOROUGH)
+    def finish(self, bodies: Mapping[int, Block]) -> dict[int, CoreCode]:
+        effort = BRISK if len(bodies) > MANY_CORES else THOROUGH
+        return dict(self._compile(bodies, effort if self.is_thorough else None))
 
-    def _compile(self, body: Block, halt_port: str, final: bool, effort: Effort = THOROUGH) -> CoreCode:
-        key = _shape(body, {}), halt_port, final, effort
-        if key not in self.known:
-            self.ops += count_ops(body)
-            self.known[key] = compile_core(body, halt_port, self.goal, self.polish, final, effort)
-        return self.known[key]
+    def _compile(self, bodies: Mapping[int, Block], effort: Effort | None) -> Iterator[tuple[int, CoreCode]]:
+        """With no `effort`, the code is as quick to make as can be."""
+        keys, new = {}, dict[Hashable, Job]()
+        for node, body in bodies.items():
+            job = Job(body, quiet_port(self.chip, node), self.goal, effort)
+            key = keys[node] = _shape(body, {}), job.halt_port, effort
+            if key not in self.known:
+                new.setdefault(key, job)
+        plans = self.planner.plans(list(new.values()))
+        for node, key in keys.items():
+            if key not in self.known:
+                body, halt_port, goal, _ = new[key]
+                self.ops += count_ops(body)
+                self.known[key] = compile_core(body, halt_port, goal, self.polish, bool(effort), next(plans))
+            yield node, self.known[key]
 
 
 def _shape(block: Block, numbers: dict[Value, str]) -> Hashable:

@@ -47,7 +47,8 @@ def spill_words(merges: int) -> float:
 
 def chances(branch: Op) -> list[float]:
     """Of each arm. An IF that only guards a loop against a count of zero is nearly always taken."""
-    guards = [any(op.kind in (Kind.REPEAT, Kind.LOOP) for op in arm.ops) for arm in branch.blocks]
+    # A counted loop becomes a LOOP with a stride when its body is copied.
+    guards = [any(op.kind is Kind.REPEAT or op.stride != 1 for op in arm.ops) for arm in branch.blocks]
     if any(guards) and not all(arm.ops for arm in branch.blocks):
         return [0.95 if guard else 0.05 for guard in guards]
     sizes = [len(arm.ops) for arm in branch.blocks]

@@ -60,7 +60,7 @@ def follow(script: Script, core_of: Integers, sheet: Sheet) -> bool:
             add_event(sheet, core_of[step.net], here, 0.0, 0.0, 0.0, False)
         else:
             _steer(script, sheet, index)
-    sheet.first_event[-1] = sheet.totals[0].events
+    sheet.first_event[len(script.steps)] = sheet.totals[0].events
     return True
 
 
@@ -112,6 +112,8 @@ def _towards(sheet: Sheet, here: int, goal: int) -> int:
     rows = np.sign(sheet.cores[goal].row - sheet.cores[here].row)
     columns = np.sign(sheet.cores[goal].column - sheet.cores[here].column)
     best, other = here + (columns or rows * sheet.columns), here + (rows * sheet.columns or columns)
+    if sheet.cores[goal].row == 0:  # straight to the edge, and then along it; see bands.py
+        best, other = other, best
     first, second = sheet.cores[best], sheet.cores[other]
     if 2 * second.blocked + (second.units > 0) < 2 * first.blocked + (first.units > 0):
         best = other

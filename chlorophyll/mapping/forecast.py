@@ -124,7 +124,7 @@ def _play(script: Script, sheet: Sheet) -> float:
         for i in range(used):
             longest = max(longest, sheet.cores[sheet.used[i]].clock - sheet.cores[sheet.used[i]].before)
         sheet.periods[number] = longest / max(loop.runs - 1, 1) + CONTROL_NS
-    return float(sheet.periods[-1])
+    return float(sheet.periods[len(script.loops) - 1])
 
 
 @inline

@@ -11,7 +11,7 @@ from chlorophyll.mapping.graph import Graph, Unit
 from chlorophyll.mapping.place import Placement
 from chlorophyll.mapping.project import project
 from chlorophyll.mapping.rearrange import Aims
-from chlorophyll.mapping.result import Core, DoesNotFit, Mapping, quiet_port, stream_ends
+from chlorophyll.mapping.result import Core, DoesNotFit, Mapping, stream_ends
 from chlorophyll.mapping.route import Prices, route
 from chlorophyll.mapping.script import Script
 from chlorophyll.mapping.styles import Style
@@ -21,6 +21,7 @@ from simulator.isa import RAM_WORDS
 
 ANNEALINGS, MENDING = (1e7, 6e7), 1e7  # steps of work
 MENDABLE = (1, 0.8, 0.5)  # the share of overflow that costs nothing to remove, after each annealing
+RECOVERABLE = (0.75, 0.3, 0)  # likewise, of the logarithm by which a layout is slower than its partition
 LARGE_PROGRAM = 1000  # units; beyond this, the work grows with the program
 ROUNDS = 12
 SOLVES = 4  # in a round
@@ -60,6 +61,8 @@ class Layout:
         stage = min(self.rounds, len(ANNEALINGS))
         mended = MENDABLE[stage] * self.style.aims.overflow * self.arrangement.excess
         gain = min(self.style.gains[stage], seen_gain) if stage else self.style.gains[0]
+        if self.style.timed and (not stage or seen_gain == math.inf):
+            gain += RECOVERABLE[stage] * max(math.log(self.arrangement.ns / self.prices.run_ns), 0)
         return self.arrangement.cost - mended - gain
 
     @property
@@ -110,8 +113,9 @@ class Layout:
         self.routing = route(self.graph, plan.placement, self.chip, self.prices, plan.trees(), plan.spare)
         excess, loads, bodies = 0, self.routing.loads, project(self.graph, self.routing, self.chip)
         self.sizes, before = {}, assembler.ops
-        for node in sorted(bodies, key=lambda node: -loads[node].words):
-            words = self.sizes[node] = assembler.size(bodies[node], quiet_port(self.chip, node))
+        fullest_first = sorted(bodies, key=lambda node: -loads[node].words)
+        for node, words in assembler.sizes({node: bodies[node] for node in fullest_first}):
+            self.sizes[node] = words
             if words > RAM_WORDS:
                 excess += words - RAM_WORDS
                 self.overflows[node] += 1
@@ -149,11 +153,13 @@ class Layout:
         placement, cores = self.routing.placement, {}
         # Cores outside an endless loop that is entered halfway are left waiting, wherever they are.
         may_hang = any(it.op.is_endless and it.region.control for it in self.graph.controls)
-        for node, body in project(self.graph, self.routing, self.chip).items():
-            load, body = self.routing.loads[node], hastened(body) if self.needs_fast_wires else body
+        bodies = project(self.graph, self.routing, self.chip)
+        if self.needs_fast_wires:
+            bodies = {node: hastened(body) for node, body in bodies.items()}
+        for node, code in assembler.finish(bodies).items():
+            load = self.routing.loads[node]
             role = "pins" if load.site.timed else "work" if load.units else "relay"
-            code = assembler.finish(body, quiet_port(self.chip, node), len(self.routing.loads))
-            cores[node] = Core(role, replace(code, rest=()) if may_hang else code, body)
+            cores[node] = Core(role, replace(code, rest=()) if may_hang else code, bodies[node])
         streams = {}
         for index, unit in enumerate(self.graph.units):
             if unit.memory:

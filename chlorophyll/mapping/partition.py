@@ -34,6 +34,18 @@ class Partition:
     words: float
     ns: float  # by the forecast; 0 if there was none
 
+    @cached_property
+    def part_of(self) -> dict[int, int]:
+        return {unit: number for number, part in enumerate(self.parts) for unit in part}
+
+    def followers(self, graph: Graph) -> dict[Control, set[int]]:
+        """The parts with work under each control."""
+        under = {control: set[int]() for control in graph.controls}
+        for index, unit in enumerate(graph.units):
+            for control in unit.controls:
+                under[control].add(self.part_of[index])
+        return under
+
 
 @dataclass(frozen=True, eq=False)
 class _Part:

@@ -8,16 +8,16 @@ from itertools import chain, pairwise, repeat
 
 import numpy as np
 
-from chlorophyll.mapping.anneal import anneal
+from chlorophyll.mapping.anneal import Puzzle, anneal, cells_of, new_board
 from chlorophyll.mapping.graph import Graph, Net
 from chlorophyll.mapping.partition import Partition
 from chlorophyll.mapping.result import DoesNotFit, free_nodes
 from chlorophyll.mapping.site import Site
 from simulator.chip import Chip
 
-MOVES_PER_PIECE = 4000
-PINS_VISITED = 12e6  # at most, in one annealing
-TRIES = 3
+MOVES_PER_PIECE = 150  # in one stage of annealing
+PINS_VISITED = 6e5  # at most, in one stage
+TRIES = 6
 GENTLE, HOT = 0.02, 2.0
 
 
@@ -40,16 +40,24 @@ def pieces_needed(graph: Graph, partition: Partition) -> int:
 
 
 def place(
-    graph: Graph, partition: Partition, chip: Chip, heat: dict[Net, float], space: float, seed: int
+    graph: Graph,
+    partition: Partition,
+    chip: Chip,
+    heat: dict[Net, float],
+    space: float,
+    seed: int,
+    astray: np.ndarray | None = None,
 ) -> Placement:
-    """`space` is how much strangers keep apart, to leave nodes free for relays."""
+    """`space` is how much strangers keep apart, to leave nodes free for relays.
+
+    `astray` has, by part and cell, how far that is from where the part had better be.
+    """
     count, nodes = pieces_needed(graph, partition), chip.nodes
     if count > len(free_nodes(chip)):
         raise DoesNotFit(f"it needs {count} cores")
-    part_of = {unit: number for number, part in enumerate(partition.parts) for unit in part}
-    chains = _number_banks(graph, len(partition.parts))
+    part_of, chains = partition.part_of, _number_banks(graph, len(partition.parts))
     links = [pair for unit, banks in chains.items() for pair in pairwise([part_of[unit], *banks])]
-    weights = _net_weights(graph, part_of, heat)
+    weights = _net_weights(graph, partition, heat)
     crowding = _crowding(count, weights, links) * space
     rigid = _rigid_weight(weights)
     weights.update(dict.fromkeys(links, rigid))
@@ -58,9 +66,12 @@ def place(
         if allowed := reduce(Site.join, (graph.units[unit].site for unit in part)).nodes:
             penalty[number] = [rigid * min(distance(node, near) for near in allowed) for node in nodes]
     penalty[:, [node == chip.serial for node in nodes]] += 4 * rigid
+    wishes = penalty.copy()
+    if astray is not None:
+        wishes[: len(astray)] += rigid / 2 * astray
 
     # A gentle start keeps the parts in their order, which is best for a long pipeline.
-    attempt = partial(_anneal, chip, penalty, crowding, weights)
+    attempt = partial(_anneal, chip, _puzzle(wishes, crowding, weights))
     with ThreadPoolExecutor() as threads:
         tries = list(threads.map(attempt, (GENTLE, HOT), repeat(TRIES * seed)))
     later = (attempt(HOT, TRIES * seed + n) for n in range(1, TRIES))
@@ -82,14 +93,9 @@ def _number_banks(graph: Graph, first: int) -> dict[int, range]:
     return chains
 
 
-def _net_weights(
-    graph: Graph, part_of: dict[int, int], heat: dict[Net, float]
-) -> dict[tuple[int, ...], float]:
+def _net_weights(graph: Graph, partition: Partition, heat: dict[Net, float]) -> dict[tuple[int, ...], float]:
     """By set of parts. A condition goes to every part with work under it."""
-    under = {control: set[int]() for control in graph.controls}
-    for index, unit in enumerate(graph.units):
-        for control in unit.controls:
-            under[control].add(part_of[index])
+    part_of, under = partition.part_of, partition.followers(graph)
     weights: dict[tuple[int, ...], float] = {}
     for net in graph.nets.values():
         parts = {part_of[unit] for unit in net.units}.union(*(under[control] for control, _ in net.steers))
@@ -119,28 +125,26 @@ def _crowding(count: int, weights: dict[tuple[int, ...], float], links: list[tup
     return crowding
 
 
-def _anneal(
-    chip: Chip,
-    penalty: np.ndarray,
-    crowding: np.ndarray,
-    weights: dict[tuple[int, ...], float],
-    warmth: float,
-    seed: int,
-) -> tuple[float, list[int]]:
-    count = len(penalty)
-    if count <= 1:
-        return 0, [int(row.argmin()) for row in penalty]
-    nets_of: list[list[int]] = [[] for _ in range(count)]
+def _puzzle(penalty: np.ndarray, crowding: np.ndarray, weights: dict[tuple[int, ...], float]) -> Puzzle:
+    nets_of: list[list[int]] = [[] for _ in penalty]
     for net, pieces in enumerate(weights):
         for piece in pieces:
             nets_of[piece].append(net)
-    cells = winding(count, chip)  # so that a line of parts starts out as it should end
-    values = np.array(list(weights.values()), np.float64)
     pins = padded([list(pieces) for pieces in weights])
-    pins_per_move = sum(len(pieces) ** 2 for pieces in weights) / count
+    return Puzzle(penalty, crowding, pins, padded(nets_of), np.array(list(weights.values()), np.float64))
+
+
+def _anneal(chip: Chip, puzzle: Puzzle, warmth: float, seed: int) -> tuple[float, list[int]]:
+    """The first temperature is `warmth` times the greatest weight."""
+    count = len(puzzle.penalty)
+    if count <= 1:
+        return 0, [int(row.argmin()) for row in puzzle.penalty]
+    # A line of parts starts out as it should end.
+    board = new_board(puzzle, winding(count, chip), chip.rows, chip.columns)
+    pins_per_move = ((puzzle.pins >= 0).sum(axis=1) ** 2).sum() / count
     moves = int(min(MOVES_PER_PIECE * count, PINS_VISITED * max(1, count / 100) / (pins_per_move + 8)))
-    cost = anneal(cells, chip.columns, penalty, crowding, pins, values, padded(nets_of), moves, warmth, seed)
-    return cost, [int(cell) for cell in cells]
+    cost = anneal(puzzle, board, warmth * puzzle.weights.max(initial=1.0), moves, seed)
+    return cost, cells_of(board, chip.columns)
 
 
 def winding(count: int, chip: Chip) -> np.ndarray:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chlorophyll.mapping import forecast as model
+from chlorophyll.mapping.anneal import pick, pick_from
 from chlorophyll.mapping.forecast import forecast
 from chlorophyll.mapping.screen import (
     EXCHANGE,
@@ -52,7 +53,7 @@ class Ground(NamedTuple):
     room: Reals  # by cell, in words
 
 
-@cached(Path(__file__), Path(__file__).with_name("screen.py"), *model.SOURCES)
+@cached(*(Path(__file__).with_name(it) for it in ("anneal.py", "screen.py")), *model.SOURCES)
 def rearrange(
     script: Script, sheet: Sheet, screen: Screen, ground: Ground, aims: Aims, cells: Integers, seed: int
 ) -> float:
@@ -86,11 +87,6 @@ def _copy(target: Integers, source: Integers) -> None:
 
 
 @inline
-def _pick(count: int) -> int:
-    return int(np.random.random() * count)
-
-
-@inline
 def _cost(
     script: Script, sheet: Sheet, ground: Ground, aims: Aims, cells: Integers, start: Integers
 ) -> float:
@@ -113,17 +109,9 @@ def _cost(
 
 
 @inline
-def _partner(ground: Ground, unit: int) -> int:
-    count = 0
-    while ground.partners[unit, count] >= 0:
-        count += 1
-    return int(ground.partners[unit, _pick(count)]) if count else unit
-
-
-@inline
 def _beside(sheet: Sheet, cell: int) -> int:
     """A random neighbour, or the cell itself at an edge."""
-    way = _pick(4)
+    way = pick(4)
     row = sheet.cores[cell].row + (way == 0) - (way == 1)
     column = sheet.cores[cell].column + (way == 2) - (way == 3)
     inside = 0 <= column < sheet.columns and 0 <= row * sheet.columns < len(sheet.cores)
@@ -152,14 +140,14 @@ def _propose(
 @inline
 def _change(sheet: Sheet, ground: Ground, trial: Integers, now: Integers) -> tuple[int, int, int]:
     """Makes one random move in `trial`. Returns its kind, and the cells that it goes from and to."""
-    unit, luck = _pick(len(now)), np.random.random()
-    here, there = now[unit], now[_partner(ground, unit)]
+    unit, luck = pick(len(now)), np.random.random()
+    here, there = now[unit], now[pick_from(ground.partners[unit], unit)]
     if there == here or np.random.random() < 0.3:
         there = _beside(sheet, there)
     if luck < 0.65:  # the unit, and perhaps some of its partners on the same core
         trial[unit] = there
-        for _ in range(0 if luck < 0.3 else 1 + _pick(10)):
-            partner = _partner(ground, unit)
+        for _ in range(0 if luck < 0.3 else 1 + pick(10)):
+            partner = pick_from(ground.partners[unit], unit)
             if now[partner] == here:
                 unit, trial[partner] = partner, there
         return ONE if luck < 0.3 else GROUP, here, there

@@ -55,7 +55,7 @@ CORES = TIME._replace(time=0.03, energy=0.03, core=0.1, overflow=0.03, hot=0.02,
 FIT = TIME._replace(time=0.1, energy=0.1, overflow=0.03)
 
 STYLES = {
-    "time": [Style(TIME, (0.9, 0.2, 0), capacity=52, room=62, space=0.3, timed=True)],
+    "time": [Style(TIME, (0.45, 0.2, 0), capacity=52, room=62, space=0.3, timed=True)],
     "energy": [Style(ENERGY, (0.4, 0.05, 0), capacity=58, room=62, space=0.1)],
     "cores": [Style(CORES, (1, 0.2, 0), words, room=words, space=0) for words in (84.0, 68.0)],
 }

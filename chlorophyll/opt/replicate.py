@@ -16,7 +16,6 @@ from functools import partial
 from math import log2
 
 from chlorophyll.ir import UNSIGNED_WORD, Array, Block, Kind, Op, Operand, Program, Test
-from chlorophyll.ir.builder import Body
 from chlorophyll.opt.loops import is_laid_out, may_regroup, turns_of
 from chlorophyll.opt.needs import is_fixed
 from chlorophyll.opt.recurrences import LATENCIES, OP_NS, Signal, find_components, flows_in, is_recurrent
@@ -24,6 +23,7 @@ from chlorophyll.opt.rewriter import Rewriter, exits_of
 from chlorophyll.opt.unroll_plan import width_of, words_of
 
 MOST_COPIES, MOST_WIDE_COPIES = 8, 16
+MOST_BROAD_COPIES = 9  # that are too large for one column of the grid each, and so need two
 INNER_TURNS = 8  # where only the input can tell
 SLOW_NS = 100.0  # quicker ops make a fair stage of a pipeline
 STAGE_NS = 200.0  # for a stage of quick ops, with its messages
@@ -73,7 +73,9 @@ def _copies(loop: Op, words: int, widen: bool) -> int:
     gain = max(map(_ns, slow), default=min(_block_ns(body), STAGE_NS)) / sum(map(_ns, serial), OP_NS)
     code = sum(words_of(op) * width_of(op) for op in body.walk())  # limbs also carry, and cross cores
     size = COPY_WORDS + code + sum(array.size for array in clones)
-    copies = int(min(MOST_WIDE_COPIES if widen else MOST_COPIES, gain, 1 + words / size))
+    fitting = 1 + words / size
+    most = MOST_WIDE_COPIES if fitting >= MOST_WIDE_COPIES else MOST_BROAD_COPIES
+    copies = int(min(most if widen else MOST_COPIES, gain, fitting))
     if _goes_in_groups(loop):
         return 1 << int(log2(max(copies - 1, 1)))  # and one for the rest
     if not is_fixed(loop):
@@ -188,19 +190,7 @@ class Grouper(Replicator):
         last = word(Kind.COPY, args[0])
         odd = word(Kind.ADD, word(Kind.AND, last, mask), 1)
         groups = word(Kind.ADD, word(Kind.SHR, last, shift), word(Kind.SHR, odd, shift))
-        ends = self._repeat_if_any(groups, args[1:], self._turns, self.copies)
-        self.span = replace(op.span, label=f"{op.span.label}.rest")
-        return self._repeat_if_any(
-            word(Kind.AND, odd, mask), ends, self._lone_turn, REST_STRIDE / self.copies
-        )
-
-    def _repeat_if_any(
-        self, turns: Operand, starts: Sequence[Operand], body: Body, stride: float
-    ) -> Sequence[Operand]:
-        types = [param.type for param in self.target.blocks[0].params]
-
-        def run() -> Sequence[Operand]:
-            last, block = self.value(Kind.ADD, turns, -1, type=UNSIGNED_WORD), self.block(body, types)
-            return self.emit(Kind.REPEAT, [last, *starts], types, blocks=(block,), stride=stride)
-
-        return self.branch(Test.NONZERO, turns, run, lambda: starts, types)
+        types = [param.type for param in op.blocks[0].params]
+        ends = self.repeat_if_any(groups, args[1:], self._turns, types, self.copies)
+        self.span, rest = replace(op.span, label=f"{op.span.label}.rest"), REST_STRIDE / self.copies
+        return self.repeat_if_any(word(Kind.AND, odd, mask), ends, self._lone_turn, types, rest)

@@ -22,4 +22,5 @@ def schedules(goal: Goal = "time", nodes: int = 144) -> list[Schedule]:
     large = replace(lean, replicate_words=4 * room)
     unrolled = [replace(large, unroll_words=words * cores) for words in UNROLLING[goal]]
     wide = [replace(unrolled[0], replicate_words=words * cores, widen=True) for words in WIDENING[goal]]
-    return [smallest, replace(smallest, bank_lines=goal == "time"), compact, *unrolled, *wide]
+    banked = [replace(unrolled[1], banks=compact.banks)] if goal == "time" else []
+    return [smallest, replace(smallest, bank_lines=goal == "time"), compact, *unrolled, *banked, *wide]

@@ -7,18 +7,21 @@ import pytest
 from chlorophyll.front import parse_program
 from chlorophyll.ir import Kind
 from chlorophyll.mapping import search
+from chlorophyll.mapping.choose import map_program
 from chlorophyll.mapping.graph import Grain
 from chlorophyll.mapping.partition import partitions
+from chlorophyll.mapping.prospect import Prospect
 from chlorophyll.mapping.script import write_script
 from chlorophyll.mapping.styles import STYLES
 from chlorophyll.mapping.tasks import build_graph
 from chlorophyll.opt.forms import to_words
 from chlorophyll.tune.recipe import Recipe
-from chlorophyll.tune.schedule import Schedule
+from chlorophyll.tune.schedule import MapperSettings, Schedule
 from simulator.chip import Chip, load_chip
 from simulator.run import simulate
 from tests.mapping.building import assert_agrees, compiled, roles
 from tools.fuzzing.programs import random_input, random_program
+from tools.growth import filter_source
 
 PROGRAMS = Path(__file__).parents[2] / "programs"
 STAGES = "".join(f"x = x * x + {k};" for k in range(3, 19))
@@ -52,6 +55,29 @@ def test_copies_of_a_pipeline_are_faster_and_drain_whatever_is_left_over():
     assert simulate(wide.image, WORDS).ns < simulate(one.image, WORDS).ns / 1.5
     for count in range(-1, 10):
         assert_agrees(PIPELINE, wide, [count, *WORDS[1:12]], [count % 4 + 1])
+
+
+def test_copies_of_a_slow_loop_all_run_at_once():
+    """A single core that relays for two of them would double the time."""
+    source = """void main() { while (1) {
+        int x = in(), y = in(), n = 0;
+        for (; x > 0 && n < 30; n++) { x -= (y ^ n) >> 3 & 7; y = y * 5 + x; }
+        out(y + n);
+    } }"""
+    built, item = compiled(source), [5000, 77]
+    copies = sum(op.writes_output for op in built.mapping.program.walk())
+    assert copies >= 8 and simulate(built.image, item * copies).ns < 1.5 * simulate(built.image, item).ns
+    for words in range(6):
+        assert_agrees(source, built, WORDS[:words])
+
+
+def test_a_form_that_is_far_behind_is_never_placed(monkeypatch):
+    placed, layouts = [], Prospect.layouts
+    monkeypatch.setattr(Prospect, "layouts", lambda self: placed.append(self.graph.program) or layouts(self))
+    program = parse_program(filter_source(12))
+    forms = [to_words(program, Schedule(unroll_words=words, reuse=True)) for words in (0, 2000)]
+    map_program(forms, load_chip(), "time", None, MapperSettings(annealing=10))
+    assert placed == forms[1:]
 
 
 def test_partitions_grow_coarser_and_keep_every_unit():

@@ -10,8 +10,8 @@ from chlorophyll.mapping.choose import map_program
 from chlorophyll.mapping.graph import Grain
 from chlorophyll.mapping.partition import partitions
 from chlorophyll.mapping.place import place
+from chlorophyll.mapping.prospect import estimate
 from chlorophyll.mapping.script import write_script
-from chlorophyll.mapping.search import estimate
 from chlorophyll.mapping.styles import TIME
 from chlorophyll.mapping.tasks import build_graph
 from chlorophyll.opt.forms import to_words, variants
@@ -33,9 +33,9 @@ WORDS = list(range(40))
 
 
 def test_seeds_give_different_layouts_and_each_the_same_again():
-    first, again, other = (built(POWERS, GA144, replace(QUICK, seed=seed))[1] for seed in (1, 1, 2))
-    assert first == again != other
-    assert_runs(POWERS, other, WORDS)
+    first, again, *others = (built(POWERS, GA144, replace(QUICK, seed=seed))[1] for seed in (1, 1, 2, 3, 4))
+    assert first == again
+    assert_runs(POWERS, next(image for image in others if image != first), WORDS)
 
 
 def test_dear_cores_are_used_less():

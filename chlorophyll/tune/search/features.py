@@ -12,9 +12,8 @@ import numpy as np
 
 from chlorophyll.ir import Block, Kind, Program
 from chlorophyll.mapping import costs
-from chlorophyll.mapping.graph import Control
 from chlorophyll.mapping.place import pieces_needed
-from chlorophyll.mapping.search import Estimate, estimate
+from chlorophyll.mapping.prospect import Estimate, estimate
 from chlorophyll.opt.rewriter import count_ops
 from chlorophyll.tune.schedule import MapperSettings
 from chlorophyll.tune.settings import SETTINGS
@@ -136,7 +135,7 @@ def _of_estimate(best: Estimate, chip: Chip) -> dict[str, float]:
 def _of_parts(best: Estimate) -> dict[str, float]:
     """What the estimate leaves out: a core has only four neighbours, and conditions must reach many."""
     graph, parts, ns = best.graph, best.partition.parts, best.ns + 1
-    part_of = {unit: number for number, part in enumerate(parts) for unit in part}
+    part_of, followers = best.partition.part_of, best.partition.followers(graph)
     partners, hops, cut = defaultdict[int, set[int]](set), 0.0, 0
     for net in graph.nets.values():
         source, *users = dict.fromkeys(part_of[unit] for unit in net.units)
@@ -144,11 +143,11 @@ def _of_parts(best: Estimate) -> dict[str, float]:
         for user in users:
             partners[source].add(user)
             partners[user].add(source)
-    followers = defaultdict[Control, set[int]](set)
-    for index, unit in enumerate(graph.units):
-        for control in unit.controls:
-            followers[control].add(part_of[index])
-    told = [(len(them) - 1, net.region.frequency) for it, them in followers.items() for net in it.conditions]
+    told = [
+        (max(len(them) - 1, 0), net.region.frequency)
+        for it, them in followers.items()
+        for net in it.conditions
+    ]
     busiest = max((sum(graph.units[unit].ns for unit in part) for part in parts), default=0)
     return {
         "part_slack": math.log(ns / (busiest + 1)),
