@@ -86,11 +86,11 @@ def _settle_faults(program: Program) -> Program:
     return remove_dead_code(program)
 
 
-def _within(change: Callable[[Program, int], Program], clean_up: Pass) -> Callable[[Program, int], Program]:
-    """A step for a choice of how much, where 0 turns it off."""
+def _within(change: Callable[..., Program], clean_up: Pass) -> Callable[..., Program]:
+    """A step whose first choice is of how much, where 0 turns it off."""
 
-    def run(program: Program, limit: int) -> Program:
-        changed = change(program, limit) if limit else program
+    def run(program: Program, limit: int, *choices: int) -> Program:
+        changed = change(program, limit, *choices) if limit else program
         return program if changed is program else clean_up(changed)
 
     return run
@@ -110,8 +110,7 @@ def _fuse(program: Program) -> Program:
 
 
 def _replicate(program: Program, words: int, widen: bool) -> Program:
-    changed = add_lanes(replicate(program, words, widen), words) if words else program
-    return program if changed is program else tidy(changed)
+    return add_lanes(replicate(program, words, widen), words)
 
 
 def _narrow(program: Program) -> Program:
@@ -135,7 +134,7 @@ STEPS = [
     Step("fuse", when(_fuse, remove_dead_code), "fuse"),
     Step("reuse", when(reuse_elements, _to_values), "reuse"),
     Step("induction", lambda program: remove_dead_code(tidy(reduce_strength(hoist(program))))),
-    Step("replicate", _replicate, "replicate_words widen"),
+    Step("replicate", _within(_replicate, tidy), "replicate_words widen"),
     Step("reassociate", when(reassociate, tidy), "reassociate"),
 ]
 

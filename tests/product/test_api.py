@@ -57,14 +57,12 @@ def test_runs_on_rows(rows):
 
 
 def test_costs_and_figures_are_those_of_the_image():
-    build, run = triple(), triple().run([5])
-    assert (build.costs.cores, build.costs.roles) == (
-        len(build.image.nodes),
-        {"work": len(build.image.nodes)},
-    )
+    build = chlorophyll.compile_text(SCALE, defines={"K": 3}, effort=0, goal="cores")
+    run = build.run([5])
+    assert (build.costs.cores, build.costs.roles) == (1, {"work": 1})
     assert build.costs.words == sum(len(node.ram) for node in build.image.nodes.values())
     assert build.costs.proved_blocks == build.costs.blocks > 0
-    assert 0 < run.ns < triple().run([5, 6]).ns and run.pj == run.result.pj > 0
+    assert 0 < run.ns < build.run([5, 6]).ns and run.pj == run.result.pj > 0
 
 
 def test_fixed_point_in_and_out():

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
-from chlorophyll.ir import BOOL, UNSIGNED_WORD, Array, Kind, Op, Operand, Program, Test
+from chlorophyll.ir import BOOL, Array, Kind, Op, Operand, Program, Test
 from chlorophyll.opt.loops import is_laid_out, turns_of
 from chlorophyll.opt.needs import is_fixed
 from chlorophyll.opt.promote import ACCESSES
@@ -120,13 +120,7 @@ def _cut(program: Program, loop: Op, spans: list[Span], at: int) -> Program:
 def _part(editor: Editor, loop: Op, span: Span, turns: Operand, starts: Carried) -> Carried:
     body = loop.blocks[0]
     types = [param.type for param in body.params]
-
-    def run() -> Carried:
-        editor.span, editor.suffix = span, span.label.removeprefix(loop.span.label)
-        last = editor.value(Kind.ADD, turns, -1, type=UNSIGNED_WORD)
-        ends = editor.repeat(last, starts, lambda *carried: editor.splice(body, carried), types)
-        editor.suffix = ""
-        return ends
-
-    editor.span = span
-    return editor.branch(Test.NONZERO, turns, run, lambda: starts, types)
+    editor.span, editor.suffix = span, span.label.removeprefix(loop.span.label)
+    ends = editor.repeat_if_any(turns, starts, lambda *carried: editor.splice(body, carried), types)
+    editor.suffix = ""
+    return ends
