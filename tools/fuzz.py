@@ -2,11 +2,11 @@
 
 import argparse
 import sys
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from tools.clock import cpu_seconds
 from tools.fuzzing.cases import Case, random_case, random_nests
 from tools.fuzzing.shrink import annotations, expressions, shrink, statements
 from tools.fuzzing.trial import Failure, try_case
@@ -45,10 +45,10 @@ def run(seeds: range, draw: Callable[[int], Case], folder: Path, tries: int) -> 
         for seed in seeds:
             if verdicts.get(seed) == PASSED:
                 continue
-            case, start = draw(seed), time.process_time()
+            case, start = draw(seed), cpu_seconds()
             failure = try_case(case)
             verdicts[seed] = failure.kind if failure else PASSED
-            log.write(f"{seed}\t{time.process_time() - start:.2f}\t{verdicts[seed]}\n")
+            log.write(f"{seed}\t{cpu_seconds() - start:.2f}\t{verdicts[seed]}\n")
             if failure:
                 print(f"{seed}: {failure.kind}", flush=True)
                 _keep(folder, case, failure)

@@ -4,13 +4,13 @@ import argparse
 import math
 import random
 import resource
-import time
 
 from chlorophyll.driver import Options, build
 from chlorophyll.front import parse_program
 from chlorophyll.ir.interpreter import interpret
 from simulator.chip import Chip
 from simulator.run import simulate
+from tools.clock import cpu_seconds
 
 TAPS = 80  # at scale 1, which takes about half of a GA144
 
@@ -39,9 +39,9 @@ def main() -> None:
     print("| Taps | Grid | Cores | ns a sample | CPU s | Peak MB |\n|--:|---|--:|--:|--:|--:|")
     for scale in parser.parse_args().scales:
         chip = Chip("grown", round(8 * math.sqrt(scale)), round(18 * math.sqrt(scale)))
-        program, start = parse_program(filter_source(TAPS * scale)), time.process_time()
+        program, start = parse_program(filter_source(TAPS * scale)), cpu_seconds()
         image = build(program, Options(chip)).image
-        seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+        seconds, peak = cpu_seconds() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
         result = simulate(image, words)
         if result.output != interpret(program, words):
             raise SystemExit(f"wrong output at scale {scale}")

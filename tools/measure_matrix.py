@@ -5,7 +5,6 @@ Each program of programs/matrix is built for `ga144-mx` and for `ga144`, and run
 
 import argparse
 import sys
-import time
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -17,6 +16,7 @@ from simulator.image import Image
 from simulator.result import Result
 from simulator.run import simulate
 from simulator.words import read_words
+from tools.clock import cpu_seconds
 
 PROGRAMS = Path(__file__).parents[1] / "programs" / "matrix"
 HEADING = ["program", "ns", "ns a word", "array ns", "cores", "compile s", "ns on the grid alone", "gain"]
@@ -40,9 +40,9 @@ def main() -> None:
     print(f"| {' | '.join(HEADING)} |\n|---|{'--:|' * (len(HEADING) - 1)}")
     rates, gains = [], []
     for name in names:
-        program, start = read_program(PROGRAMS / f"{name}.cl"), time.process_time()
+        program, start = read_program(PROGRAMS / f"{name}.cl"), cpu_seconds()
         built = build(program, Options(load_chip("ga144-mx")))
-        seconds, result = time.process_time() - start, run(name, built.image)
+        seconds, result = cpu_seconds() - start, run(name, built.image)
         if not built.tile_listing:
             continue
         rates.append(ns_per_word(name, result))

@@ -6,7 +6,6 @@ Each seed gives one nest of a common kind, of any size from a few products up. I
 
 import json
 import random
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from chlorophyll.ir.interpreter import interpret
 from chlorophyll.source import CompileError
 from simulator.chip import load_chip
 from simulator.run import simulate
+from tools.clock import cpu_seconds
 from tools.fuzz import seed_parser
 
 NEAR = 1.1
@@ -77,9 +77,9 @@ def measure(seed: int) -> dict[str, object]:
         assert result.output == meant, name
         return round(result.ns)
 
-    start = time.process_time()
+    start = cpu_seconds()
     chosen = built("")
-    row = {"seed": seed, "nest": name, "seconds": round(time.process_time() - start, 1), "chosen": ns(chosen)}
+    row = {"seed": seed, "nest": name, "seconds": round(cpu_seconds() - start, 1), "chosen": ns(chosen)}
     row |= {"side": "tile" if chosen.tile_listing else "grid", "grid": row["chosen"], "tile": None}
     if chosen.tile_listing:  # or else it is the very build that `@grid` gives
         row["grid"] = ns(built("@grid"))

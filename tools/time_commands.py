@@ -9,12 +9,10 @@ compiling is not counted, nor are the API's imports. Long searches have tools of
 
 import argparse
 import os
-import resource
 import shlex
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from contextlib import chdir
 from functools import partial
@@ -25,6 +23,7 @@ from typing import Any, NamedTuple
 
 import chlorophyll
 from simulator.streams import read_stream
+from tools.clock import cpu_seconds
 
 PROGRAMS = Path(__file__).resolve().parents[1] / "programs"
 
@@ -80,13 +79,12 @@ def lay_out(case: Case) -> None:
 def time_command(command: str) -> float:
     """Counts the processes that the command starts, too."""
     name, *arguments = shlex.split(command)
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    start = cpu_seconds()
     program = Path(sys.executable).with_name(name)
     done = subprocess.run([program, *arguments], stdin=subprocess.DEVNULL, capture_output=True, text=True)
     if done.returncode:
         sys.exit(f"`{command}` failed:\n{done.stderr}")
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return cpu_seconds() - start
 
 
 def time_calls() -> dict[str, float]:
@@ -94,9 +92,9 @@ def time_calls() -> dict[str, float]:
     times = {}
 
     def timed(name: str, call: Callable[..., Any], *arguments: object) -> Any:
-        start = time.process_time()
+        start = cpu_seconds()
         result = call(*arguments)
-        times[name] = time.process_time() - start
+        times[name] = cpu_seconds() - start
         return result
 
     words = read_stream("words")

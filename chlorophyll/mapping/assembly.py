@@ -1,11 +1,12 @@
 """Compiles cores' programs for the mapper, each distinct one only once."""
 
 from collections.abc import Hashable, Iterator, Mapping
+from contextlib import closing
 
 from chlorophyll.f18a import CoreCode, compile_core
 from chlorophyll.f18a.beam import Effort
 from chlorophyll.f18a.core import BRISK, THOROUGH, Polish
-from chlorophyll.f18a.parallel import Job, Planner
+from chlorophyll.f18a.parallel import Job, plan_all
 from chlorophyll.ir import Block, Operand, Value
 from chlorophyll.mapping.result import quiet_port
 from chlorophyll.opt.rewriter import count_ops
@@ -15,9 +16,8 @@ MANY_CORES = 32
 
 
 class Assembler:
-    def __init__(self, chip: Chip, goal: str, polish: Polish | None, draft: bool, planner: Planner) -> None:
-        self.chip, self.goal = chip, "size" if goal == "cores" else "time"
-        self.polish, self.planner = polish, planner
+    def __init__(self, chip: Chip, goal: str, polish: Polish | None, draft: bool) -> None:
+        self.chip, self.goal, self.polish = chip, "size" if goal == "cores" else "time", polish
         self.is_thorough = polish is not None and not draft
         self.ops = 0  # compiled so far, as a measure of work
         self.known: dict[Hashable, CoreCode] = {}
@@ -38,13 +38,15 @@ class Assembler:
             key = keys[node] = _shape(body, {}), job.halt_port, effort
             if key not in self.known:
                 new.setdefault(key, job)
-        plans = self.planner.plans(list(new.values()))
-        for node, key in keys.items():
-            if key not in self.known:
-                body, halt_port, goal, _ = new[key]
-                self.ops += count_ops(body)
-                self.known[key] = compile_core(body, halt_port, goal, self.polish, bool(effort), next(plans))
-            yield node, self.known[key]
+        with closing(plan_all(list(new.values()))) as plans:
+            for node, key in keys.items():
+                if key not in self.known:
+                    body, halt_port, goal, _ = new[key]
+                    self.ops += count_ops(body)
+                    self.known[key] = compile_core(
+                        body, halt_port, goal, self.polish, bool(effort), next(plans)
+                    )
+                yield node, self.known[key]
 
 
 def _shape(block: Block, numbers: dict[Value, str]) -> Hashable:

@@ -47,7 +47,7 @@ def spill_words(merges: int) -> float:
 
 def chances(branch: Op) -> list[float]:
     """Of each arm. An IF that only guards a loop against a count of zero is nearly always taken."""
-    # A counted loop becomes a LOOP with a stride when its body is copied.
+    # Copying the body of a counted loop makes it a LOOP with a stride. A LOOP without one has no count.
     guards = [any(op.kind is Kind.REPEAT or op.stride != 1 for op in arm.ops) for arm in branch.blocks]
     if any(guards) and not all(arm.ops for arm in branch.blocks):
         return [0.95 if guard else 0.05 for guard in guards]

@@ -112,7 +112,7 @@ def _towards(sheet: Sheet, here: int, goal: int) -> int:
     rows = np.sign(sheet.cores[goal].row - sheet.cores[here].row)
     columns = np.sign(sheet.cores[goal].column - sheet.cores[here].column)
     best, other = here + (columns or rows * sheet.columns), here + (rows * sheet.columns or columns)
-    if sheet.cores[goal].row == 0:  # straight to the edge, and then along it; see bands.py
+    if sheet.cores[goal].row == 0:  # down to the bottom row first, which keeps output clear of other bands
         best, other = other, best
     first, second = sheet.cores[best], sheet.cores[other]
     if 2 * second.blocked + (second.units > 0) < 2 * first.blocked + (first.units > 0):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -27,6 +28,7 @@ from simulator.isa import RAM_WORDS
 SHARE_OF_WORDS = 0.5  # that the parts may take; routing needs the rest
 LINE_MARGIN = 0.5  # of cost: annealing gains less on a line, so it must start this far ahead
 MOST_GAIN = 2.0  # that annealing is expected to make on the time of a partition
+MUCH_EXCESS = 40  # words; a layout that overflows by more may never fit
 SMALL_ARRAY = 44
 MOST_LITERALS = 42  # that one core can send
 
@@ -51,8 +53,9 @@ class Prospect:
 
     def may_beat(self, layout: Layout) -> bool:
         """Until a layout has been annealed, its time says less than that of its partition."""
-        ns = layout.arrangement.ns if layout.rounds else min(layout.arrangement.ns, layout.prices.run_ns)
-        return self.ns < MOST_GAIN * ns
+        if not layout.rounds:
+            return self.ns < MOST_GAIN * min(layout.arrangement.ns, layout.prices.run_ns)
+        return self.ns < MOST_GAIN * layout.arrangement.ns or layout.arrangement.excess > MUCH_EXCESS
 
     def layouts(self) -> list[Layout]:
         found = [
@@ -67,10 +70,11 @@ class Prospect:
         placed = partial(place, graph, partition, chip, self._prices(partition).heat, style.space, style.seed)
         try:
             yield placed()
-            if style.timed and (astray := distances_from_bands(graph, partition, chip)) is not None:
-                yield placed(astray)
         except DoesNotFit as failure:
             self.failure = failure
+        if style.timed and (astray := distances_from_bands(graph, partition, chip)) is not None:
+            with suppress(DoesNotFit):
+                yield placed(astray)
 
     def _layout(self, placement: Placement, partition: Partition) -> Layout:
         return Layout(self.graph, self.script, placement, self.chip, self.style, self._prices(partition))

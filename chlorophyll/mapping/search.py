@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from chlorophyll.f18a.core import Polish
-from chlorophyll.f18a.parallel import Planner
 from chlorophyll.ir import Program
 from chlorophyll.mapping.assembly import Assembler
 from chlorophyll.mapping.layout import Budget, Layout
@@ -28,14 +27,13 @@ def map_spread(
     variants: Sequence[Program], chip: Chip, goal: str, polish: Polish | None, settings: MapperSettings
 ) -> Mapping:
     """`variants` are forms of one word-level program without calls, the smallest first."""
-    with Planner() as planner:
-        search = _Search(chip, Assembler(chip, goal, polish, settings.draft, planner), settings)
-        best = search.run(variants, styles_for(goal, settings))
-        if best is None and settings.fallback:
-            best = search.run(variants[:1], [CAUTIOUS.adjusted(MapperSettings(seed=settings.seed))])
-        if best is None:
-            raise search.failure
-        return best.mapping(search.assembler)
+    search = _Search(chip, Assembler(chip, goal, polish, settings.draft), settings)
+    best = search.run(variants, styles_for(goal, settings))
+    if best is None and settings.fallback:
+        best = search.run(variants[:1], [CAUTIOUS.adjusted(MapperSettings(seed=settings.seed))])
+    if best is None:
+        raise search.failure
+    return best.mapping(search.assembler)
 
 
 class _Search:
@@ -43,7 +41,7 @@ class _Search:
         self.chip, self.assembler, self.rivals = chip, assembler, settings.rivals
         self.seconds = SECONDS * max(len(chip.nodes), 144) * max(settings.annealing / 100, 1)
         self.budget = Budget(self.seconds)
-        self.failure = DoesNotFit("it is too large")
+        self.failure, self.failed_late = DoesNotFit("it is too large"), False
 
     def run(self, variants: Sequence[Program], styles: list[Style]) -> Layout | None:
         prospects = [
@@ -54,7 +52,7 @@ class _Search:
         while (layouts or prospects) and self.budget.seconds > -self.seconds / 2:
             gain = min((layout.gain for layout in layouts), default=math.inf)
             layouts.sort(key=lambda layout: layout.hope(gain))
-            if prospects and (not layouts or prospects[0].may_beat(layouts[0])):
+            if prospects and (not layouts or self.budget.seconds < 0 or prospects[0].may_beat(layouts[0])):
                 layouts += self.place(prospects.pop(0))
             elif (best := layouts[0]).fits:
                 return best
@@ -69,7 +67,8 @@ class _Search:
 
     def place(self, prospect: Prospect) -> list[Layout]:
         layouts = prospect.layouts()
-        self.failure = prospect.failure or self.failure
+        if prospect.failure and not self.failed_late:  # what goes wrong later names a place in the source
+            self.failure = prospect.failure
         return layouts
 
     def anneal(self, layouts: list[Layout]) -> None:
@@ -81,6 +80,6 @@ class _Search:
         try:
             layout.mend(self.assembler, self.budget)
         except DoesNotFit as failure:
-            self.failure = failure
+            self.failure, self.failed_late = failure, True
             return False
         return True

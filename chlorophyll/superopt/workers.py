@@ -1,11 +1,7 @@
 """Where searches run: in this process, in local ones, or on a Dask cluster."""
 
-import gc
 import multiprocessing
-import os
 import signal
-import sys
-import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import (
     BrokenExecutor,
@@ -15,7 +11,7 @@ from concurrent.futures import (
     ProcessPoolExecutor,
     as_completed,
 )
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
 from chlorophyll.superopt.options import Resources
@@ -28,7 +24,6 @@ MIB = 1 << 20
 PROCESS_MIB = 340  # Python, Numba, Z3 and the suffixes, without the tables of prefixes
 LEAST_TABLES_MIB = 64
 CONNECT_SECONDS = 10
-MOST_FORKS = 4  # more would wait for the process that takes their results
 
 
 class Workers:
@@ -94,46 +89,15 @@ def open_workers(resources: Resources) -> Iterator[Workers]:
 
 @contextmanager
 def _local_processes(jobs: int) -> Iterator[Executor]:
-    """This process ends them without waiting for their searches."""
+    """They leave Ctrl-C to this process, which ends them without waiting for their searches."""
     others, context = set(multiprocessing.active_children()), multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(jobs, context, _start_worker)
+    pool = ProcessPoolExecutor(jobs, context, signal.signal, (signal.SIGINT, signal.SIG_IGN))
     try:
         yield pool
     finally:
         for process in set(multiprocessing.active_children()) - others:
             process.terminate()
         pool.shutdown()
-
-
-@contextmanager
-def forked_workers() -> Iterator[Workers]:
-    """For short jobs in plain Python, which cannot wait for new interpreters to start.
-
-    There are none in a process that is itself a worker, nor off Linux, where forking is not safe.
-    """
-    may_fork = sys.platform == "linux" and not multiprocessing.parent_process()
-    count = min(len(os.sched_getaffinity(0)), MOST_FORKS) if may_fork else 1
-    with ExitStack() as stack:
-        workers = Workers()
-        with suppress(OSError, NotImplementedError):  # a sandbox may allow no processes, or no semaphores
-            if count > 1:
-                pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _start_worker)
-                stack.enter_context(pool).submit(int)  # the first job starts them all
-                workers = Workers(pool, count)
-        yield workers
-
-
-def _start_worker() -> None:
-    """It leaves Ctrl-C to its parent, and ends with it even if that is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    gc.freeze()  # or the collector would touch, and so copy, every page that a fork shares
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
 
 
 def _connect(address: str, stack: ExitStack) -> Workers:

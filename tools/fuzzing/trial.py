@@ -73,11 +73,14 @@ def _cpu_limit(seconds: float) -> Iterator[None]:
         raise _TooSlow
 
     signal.signal(signal.SIGPROF, interrupt)
+    signal.signal(signal.SIGALRM, interrupt)
     signal.setitimer(signal.ITIMER_PROF, seconds, 1)
+    signal.setitimer(signal.ITIMER_REAL, 10 * seconds, 1)  # waiting for a fork takes no processor time
     try:
         yield
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 def _compare(case: Case) -> Failure | None:
