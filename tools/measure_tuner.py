@@ -34,7 +34,9 @@ from tools.tuning.pools import Pool, add_database_option, kendall_tau, make_pool
 
 NEAR = 1.02
 RANKED_SHARE = 0.7  # of a pool, for each seed
-NARROW = Recipe(passes=(("widen", False),))  # without the gain that went from the tuner to the default build
+NARROW = Recipe(
+    passes=(("widen", False), ("banks", 0))
+)  # without what went from the tuner to the default build
 # By column: the strategy, and whether it starts from the forms of a default build.
 SEARCHES = {
     "guided": ("guided", True),
@@ -133,7 +135,7 @@ def trials(options: argparse.Namespace) -> None:
 
 
 def gains_of(path: Path, options: argparse.Namespace) -> list[float]:
-    """Over the default build for each seed, and their mean. Then what widening adds, and both together."""
+    """Over the default build for each seed, and their mean. Then what the default has taken over, and both."""
     build = Options(load_chip(options.chip))
     program = read_program(path, settings=Settings(build.chip))
     (space, lab), (_, other_lab) = (
@@ -144,12 +146,12 @@ def gains_of(path: Path, options: argparse.Namespace) -> list[float]:
     for it in found if options.show else ():
         print(f"{path.stem}: {it.default} to {it.outcome}: {it.recipe}")
     default, narrow, *tuned = other_lab.builds([Recipe(), NARROW, *(it.recipe for it in found)])
-    gains, widening = [default.ns / it.ns for it in tuned], narrow.ns / default.ns
-    return [*gains, geometric_mean(gains), widening, widening * geometric_mean(gains)]
+    gains, moved = [default.ns / it.ns for it in tuned], narrow.ns / default.ns
+    return [*gains, geometric_mean(gains), moved, moved * geometric_mean(gains)]
 
 
 def gains(options: argparse.Namespace) -> None:
-    print_heading(*(f"seed {seed}" for seed in options.seeds), "mean", "widening", "both")
+    print_heading(*(f"seed {seed}" for seed in options.seeds), "mean", "moved", "both")
     rows = []
     for path in options.programs:
         rows.append(gains_of(path, options))

@@ -21,9 +21,9 @@ RANKER = Path(__file__).parents[1] / "data" / "ranker.txt"
 FAILURE = 0.7  # how much dearer than expected a point counts if it does not fit
 FAR = 0.5  # more than the model is often out by
 
-# Standard deviations of what the trees get wrong: their scale, for forms that look alike, for one form, for
-# like mapper settings, and by the annealer's luck.
-SLOPE, ALIKE, FORM, SETTINGS, LUCK = 0.2, 0.12, 0.12, 0.05, 0.06
+# Standard deviations of what the trees get wrong: their scale, for forms that look alike, for like mapper
+# settings, and by the annealer's luck. These are the likeliest, given the errors on the training programs.
+SLOPE, ALIKE, SETTINGS, LUCK = 0.3, 0.23, 0.16, 0.025
 FORM_REACH, SETTINGS_REACH = 0.3, 3.0  # distances, in logarithms and in settings that differ
 
 
@@ -99,13 +99,9 @@ def _order(values: np.ndarray) -> list[int]:
 def _covariance(candidates: Sequence[Candidate], expected: np.ndarray) -> np.ndarray:
     looks = np.array([[it.features[name] for name in LIKENESS] for it in candidates])
     alike = np.exp(-np.abs(looks[:, None] - looks).mean(axis=2) / FORM_REACH)
-    forms = np.unique([it.form for it in candidates], return_inverse=True)[1]
     settings = np.array([settings_row(it.recipe.mapper) for it in candidates])
     set_alike = np.exp(-(settings[:, None] != settings).sum(axis=2) / SETTINGS_REACH)
     above = np.minimum(expected - expected.min(), 2)
     return np.asarray(
-        SLOPE**2 * np.outer(above, above)
-        + ALIKE**2 * alike
-        + FORM**2 * (forms[:, None] == forms)
-        + SETTINGS**2 * set_alike * (1 + alike) / 2
+        SLOPE**2 * np.outer(above, above) + ALIKE**2 * alike + SETTINGS**2 * set_alike * (1 + alike) / 2
     )
