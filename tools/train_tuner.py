@@ -1,4 +1,4 @@
-"""Trains the tuner's cost model on generated programs, and rewrites chlorophyll/tune/data/ranker.txt.
+"""Trains the tuner's cost model on generated programs, and rewrites it in chlorophyll/tune/data/.
 
     python -m tools.train_tuner --database training.sqlite [--programs N] [--points N]
 
@@ -16,26 +16,35 @@ import numpy as np
 
 from chlorophyll.front import parse_program
 from chlorophyll.tune.search.features import COLUMNS, analytical, table_row
-from chlorophyll.tune.search.model import FAILURE, RANKER, predict
+from chlorophyll.tune.search.model import FAILURE, FILES, Ranker, predict
 from chlorophyll.tune.search.scout import Trial
 from tools.tuning.kernels import random_kernel
 from tools.tuning.pools import add_database_option, kendall_tau, make_pool, regret
 
-TREES, FOLDS = 150, 6
+TREES, RISK_TREES, FOLDS = 150, 60, 6
 PARAMETERS = {"learning_rate": 0.1, "num_leaves": 8, "min_data_in_leaf": 15, "feature_fraction": 0.5}
 REPEATABLE = {"deterministic": True, "force_row_wise": True, "num_threads": 1, "seed": 0, "verbose": -1}
 PARAMETERS |= {"extra_trees": True}  # random thresholds, which carry over better from so few programs
 PARAMETERS |= {"feature_pre_filter": False}  # or LightGBM fails on a small table
 LARGEST_PULL = 0.3  # of one point's error, so that a freak cannot bend the trees
+RISKY = ("fullest", "controls", "exits", "cores", "words", "fewest")  # more of these never helps a form fit
+RISK_PARAMETERS = PARAMETERS | {"objective": "binary", "num_leaves": 6, "lambda_l2": 1, "extra_trees": False}
+RISK_PARAMETERS |= {"monotone_constraints": [int(name in RISKY) for name in COLUMNS]}
 
 
-def fit(groups: Sequence[list[Trial]]) -> Any:
+def fit(groups: Sequence[list[Trial]]) -> Ranker:
+    trials = [it for group in groups for it in group]
+    rows = np.array([table_row(it.candidate.features, it.candidate.recipe.mapper) for it in trials])
+    failed = lightgbm.Dataset(rows, [it.cost == math.inf for it in trials], feature_name=list(COLUMNS))
+    return Ranker(_fit_errors(groups, rows), lightgbm.train(RISK_PARAMETERS | REPEATABLE, failed, RISK_TREES))
+
+
+def _fit_errors(groups: Sequence[list[Trial]], rows: np.ndarray) -> Any:
     """Only the order within a program matters, so errors count from the mean error of their program.
 
     That is the pairwise squared loss. Unlike a loss on ranks alone, it keeps the scores in logarithms of
     time, where a search can add what it learns.
     """
-    rows = [table_row(it.candidate.features, it.candidate.recipe.mapper) for group in groups for it in group]
     targets = np.concatenate(list(map(_targets, groups)))
     owners = np.repeat(np.arange(len(groups)), list(map(len, groups)))
 
@@ -45,7 +54,7 @@ def fit(groups: Sequence[list[Trial]]) -> Any:
     def slopes(scores: np.ndarray, _: object) -> tuple[np.ndarray, np.ndarray]:
         return centred(centred(scores - targets).clip(-LARGEST_PULL, LARGEST_PULL)), np.ones(len(rows))
 
-    table = lightgbm.Dataset(np.array(rows), targets, feature_name=list(COLUMNS))
+    table = lightgbm.Dataset(rows, targets, feature_name=list(COLUMNS))
     return lightgbm.train(PARAMETERS | REPEATABLE | {"objective": slopes}, table, TREES)
 
 
@@ -92,7 +101,8 @@ def main() -> None:
     parser.add_argument("--points", type=int, default=18, help="for each program")
     groups = collect(parser.parse_args())
     cross_validate(groups)
-    RANKER.write_text(fit(groups).model_to_string())
+    for file, trees in zip(FILES, fit(groups), strict=True):
+        file.write_text(trees.model_to_string())
 
 
 if __name__ == "__main__":

@@ -6,12 +6,16 @@ from types import SimpleNamespace
 
 import pytest
 
+from chlorophyll.front import parse_program
+from chlorophyll.opt.forms import to_words
 from chlorophyll.tune.plots import front
+from chlorophyll.tune.schedule import MapperSettings, Schedule
 from chlorophyll.tune.search.bench import Outcome, Sketch
-from chlorophyll.tune.search.features import COLUMNS, NAMES
+from chlorophyll.tune.search.features import COLUMNS, NAMES, describe, table_row
 from chlorophyll.tune.search.model import Belief, load_ranker
 from chlorophyll.tune.search.scout import Scout, Trial
 from chlorophyll.tune.search.session import STRATEGIES, Plan, run_trials, search
+from simulator.chip import load_chip
 from tests.tune.tuning import space_of
 from tools.tuning.pools import kendall_tau, regret
 
@@ -93,10 +97,21 @@ def test_a_finalist_without_a_proof_is_passed_over():
 def test_the_model_learns_from_the_trials_of_a_run():
     space, ranker = space_of("set banks = {4, 5, 19, 20};"), load_ranker()
     four, five, nineteen, twenty = Scout(space, Landscape(), False).find(space.points(), 4)
-    assert ranker.feature_name() == list(COLUMNS)
+    assert all(trees.feature_name() == list(COLUMNS) for trees in ranker)
     for costs, wanted in ((100, 200), five), ((200, 100), nineteen), ((math.inf, 100), nineteen):
         trials = [Trial(it, Outcome(), cost) for it, cost in zip((four, twenty), costs, strict=True)]
         assert Belief(ranker, "time", trials, [five, nineteen]).most_promising(1) == [wanted]
+
+
+def test_the_model_shuns_a_form_with_more_for_one_core_than_fits():
+    source = """int a[24];
+    void main() { while (1) { for (int i = 0; i < %d; i++) a[in() & 15] += i + 1; out(a[in() & 7]); } }"""
+    risks = []
+    for accesses in 1, 12:
+        form = to_words(parse_program(source % accesses), Schedule(unroll_words=2000))
+        row = table_row(describe([form], load_chip(), "time"), MapperSettings())
+        risks += list(load_ranker().risk.predict([row], num_threads=1))
+    assert risks[0] < 0.1 and risks[1] > 0.5
 
 
 def test_the_front_is_what_nothing_beats():

@@ -10,7 +10,7 @@ import math
 import pickle
 import threading
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from chlorophyll import driver
@@ -84,9 +84,15 @@ class Outcome:
 class Stepped:
     """The program after a recipe's steps."""
 
+    program: Program
+    inputs: list[list[int]]
     offer: Offer
-    turns: Turns  # none with a tile, whose loops are not those of the source
     memo: Memo = field(default_factory=dict)  # what the passes have made of it
+
+    @cached_property
+    def turns(self) -> Turns:
+        """None are known with a tile, whose loops are not those of the source."""
+        return {} if self.offer.listing else count_turns(self.program, self.inputs)
 
 
 def perform(packed_task: bytes, work: Work, recipe: Recipe) -> Sketch | Outcome:
@@ -148,9 +154,7 @@ class Bench:
         if (key := str(Recipe(steps=recipe.steps))) not in self.stepped:
             program = self.apply_steps(recipe)
             offer = driver.offers_for(program, self.task.options)[0]
-            self.stepped[key] = Stepped(
-                offer, {} if offer.listing else count_turns(program, self.task.inputs)
-            )
+            self.stepped[key] = Stepped(program, self.task.inputs, offer)
         return self.stepped[key]
 
     def apply_steps(self, recipe: Recipe) -> Program:

@@ -1,15 +1,15 @@
 """The cost model, which ranks candidates before they are mapped.
 
 It has three layers, all in logarithms of the cost. The mapper's own estimate is the base. Boosted trees,
-trained on generated programs, predict how far that is out. A Gaussian process then learns from this run's
-trials what both still get wrong, and says how unsure it is. Only differences between candidates of one
-program mean anything.
+trained on generated programs, predict how far that is out, and whether the form will fit at all. A Gaussian
+process then learns from this run's trials what both still get wrong, and says how unsure it is. Only
+differences between candidates of one program mean anything.
 """
 
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from chlorophyll.tune.extras import need
 from chlorophyll.tune.search.features import LIKENESS, analytical, settings_row, table_row
 from chlorophyll.tune.search.scout import Candidate, Trial
 
-RANKER = Path(__file__).parents[1] / "data" / "ranker.txt"
+FILES = [Path(__file__).parents[1] / "data" / name for name in ("error.txt", "risk.txt")]  # of a `Ranker`
 FAILURE = 0.7  # how much dearer than expected a point counts if it does not fit
 FAR = 0.5  # more than the model is often out by
 
@@ -27,23 +27,34 @@ SLOPE, ALIKE, SETTINGS, LUCK = 0.3, 0.23, 0.16, 0.025
 FORM_REACH, SETTINGS_REACH = 0.3, 3.0  # distances, in logarithms and in settings that differ
 
 
-def load_ranker() -> Any:
-    return need("lightgbm", "--search guided").Booster(model_str=RANKER.read_text())
+class Ranker(NamedTuple):
+    """Two of LightGBM's boosters."""
+
+    error: Any  # of the estimate
+    risk: Any  # of not fitting; that sets in too sharply for the first to learn
 
 
-def predict(ranker: Any, goal: str, candidates: Sequence[Candidate]) -> np.ndarray:
+def load_ranker() -> Ranker:
+    lightgbm = need("lightgbm", "--search guided")
+    return Ranker(*(lightgbm.Booster(model_str=file.read_text()) for file in FILES))
+
+
+def predict(ranker: Ranker, goal: str, candidates: Sequence[Candidate]) -> np.ndarray:
     """The first two layers. The trees know only about time."""
     base = np.array([analytical(it.features, goal) for it in candidates])
     if goal != "time" or not candidates:
         return base
     rows = np.array([table_row(it.features, it.recipe.mapper) for it in candidates])
-    return np.asarray(base + ranker.predict(rows, num_threads=1))
+    error, risk = (trees.predict(rows, num_threads=1) for trees in ranker)
+    return np.asarray(base + error - np.log1p(-risk))  # as if it had to be tried until it fits
 
 
 class Belief:
     """What the costs of the waiting candidates may be, given the trials so far."""
 
-    def __init__(self, ranker: Any, goal: str, trials: Sequence[Trial], waiting: Sequence[Candidate]) -> None:
+    def __init__(
+        self, ranker: Ranker, goal: str, trials: Sequence[Trial], waiting: Sequence[Candidate]
+    ) -> None:
         self.candidates, self.tried = [*(it.candidate for it in trials), *waiting], len(trials)
         self.mean = predict(ranker, goal, self.candidates)
         self.costs = np.log([it.cost for it in trials])
