@@ -135,7 +135,7 @@ def trials(options: argparse.Namespace) -> None:
 
 
 def gains_of(path: Path, options: argparse.Namespace) -> list[float]:
-    """Over the default build for each seed, and their mean. Then what the default has taken over, and both."""
+    """Over the default build for each seed, and their mean. Then what has moved into that, and both."""
     build = Options(load_chip(options.chip))
     program = read_program(path, settings=Settings(build.chip))
     (space, lab), (_, other_lab) = (

@@ -107,7 +107,7 @@ def test_the_model_shuns_a_form_with_more_for_one_core_than_fits():
     source = """int a[24];
     void main() { while (1) { for (int i = 0; i < %d; i++) a[in() & 15] += i + 1; out(a[in() & 7]); } }"""
     risks = []
-    for accesses in 1, 12:
+    for accesses in 1, 7:
         form = to_words(parse_program(source % accesses), Schedule(unroll_words=2000))
         row = table_row(describe([form], load_chip(), "time"), MapperSettings())
         risks += list(load_ranker().risk.predict([row], num_threads=1))
