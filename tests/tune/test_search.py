@@ -104,11 +104,10 @@ def test_the_model_learns_from_the_trials_of_a_run():
 
 
 def test_the_model_shuns_a_form_with_more_for_one_core_than_fits():
-    source = """int a[24];
-    void main() { while (1) { for (int i = 0; i < %d; i++) a[in() & 15] += i + 1; out(a[in() & 7]); } }"""
     risks = []
-    for accesses in 1, 7:
-        form = to_words(parse_program(source % accesses), Schedule(unroll_words=2000))
+    for accesses in 1, 12:
+        source = f"int a[24]; void main() {{ while (1) {{ {'a[in() & 15] += 3;' * accesses} out(a[3]); }} }}"
+        form = to_words(parse_program(source), Schedule())
         row = table_row(describe([form], load_chip(), "time"), MapperSettings())
         risks += list(load_ranker().risk.predict([row], num_threads=1))
     assert risks[0] < 0.1 and risks[1] > 0.5
