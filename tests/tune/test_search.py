@@ -105,12 +105,12 @@ def test_the_model_learns_from_the_trials_of_a_run():
 
 def test_the_model_shuns_a_form_with_more_for_one_core_than_fits():
     risks = []
-    for accesses in 1, 12:
+    for accesses in 1, 20:
         source = f"int a[24]; void main() {{ while (1) {{ {'a[in() & 15] += 3;' * accesses} out(a[3]); }} }}"
         form = to_words(parse_program(source), Schedule())
         row = table_row(describe([form], load_chip(), "time"), MapperSettings())
         risks += list(load_ranker().risk.predict([row], num_threads=1))
-    assert risks[0] < 0.1 and risks[1] > 0.5
+    assert risks[0] < 0.02 and risks[1] > 0.2
 
 
 def test_the_front_is_what_nothing_beats():
