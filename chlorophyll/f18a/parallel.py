@@ -90,7 +90,8 @@ def _received(pipe: BinaryIO | None, body: Block) -> Schedule | None:
 def _landmarks(body: Block) -> dict[int, object]:
     """Arrays, and the places in spans, go by identity. So a plan must name them, and not bring copies."""
     arrays = [op.array for op in body.walk() if op.array]
-    return {id(it): it for it in (*arrays, *(it.span for it in (*arrays, *body.walk())))}
+    spans = [array.span for array in arrays] + [op.span for op in body.walk()]
+    return {id(it): it for it in (*arrays, *spans)}
 
 
 class _Packer(pickle.Pickler):
